@@ -1,0 +1,150 @@
+"""Reading text in blocks of whole lines, and writing outputs that appear whole or not at all."""
+
+import codecs
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
+
+import orjson
+from xopen import xopen
+
+from corpora.reporting import InputError
+
+PathLike: TypeAlias = str | os.PathLike[str]
+STANDARD_INPUT = "-"
+
+
+class Block(NamedTuple):
+    """Whole lines of valid UTF-8, each ending in a line feed."""
+
+    data: bytes
+    source: str
+    first_line: int
+
+    def lines(self) -> list[str]:
+        return self.data.decode().split("\n")[:-1]
+
+    def place(self, line_index: int) -> str:
+        return f"{self.source}, line {self.first_line + line_index}"
+
+
+def source_name(path: PathLike) -> str:
+    return "standard input" if path == STANDARD_INPUT else os.fspath(path)
+
+
+def read_blocks(path: PathLike, size: int = 1 << 22, eager: bool = False) -> Iterator[Block]:
+    """Read a file, compressed or not. With `eager`, lines of standard input are passed on as they arrive."""
+    source, line = source_name(path), 1
+    for data in _whole_lines(_read_chunks(path, size, eager)):
+        if line == 1:
+            data = data.removeprefix(codecs.BOM_UTF8)
+        block = Block(data, source, line)
+        _check_encoding(block)
+        yield block
+        line += data.count(b"\n")
+
+
+def read_lines(path: PathLike) -> Iterator[tuple[str, str]]:
+    """Each line that is not blank, after its place for messages."""
+    for block in read_blocks(path):
+        yield from ((block.place(index), line) for index, line in enumerate(block.lines()) if line.strip())
+
+
+def _read_chunks(path: PathLike, size: int, eager: bool) -> Iterator[bytes]:
+    piped = path == STANDARD_INPUT
+    try:
+        with open(sys.stdin.fileno() if piped else path, "rb", closefd=not piped) as raw:
+            stream: Any = xopen(raw, "rb", threads=0)
+            while chunk := stream.read1(size) if eager and piped else stream.read(size):
+                yield chunk
+    except Exception as error:  # each decompressor has error classes of its own
+        if isinstance(error, OSError) and error.strerror:
+            raise InputError(f"{source_name(path)}: {error.strerror}; check the path") from None
+        raise InputError(f"{source_name(path)}: the compressed data is damaged ({error}); copy it again") from None
+
+
+def _whole_lines(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    held: list[bytes] = []
+    after_return = False
+    for chunk in chunks:
+        if after_return:
+            chunk = chunk.removeprefix(b"\n")
+        after_return = chunk.endswith(b"\r")
+        if b"\r" in chunk:
+            chunk = chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        if end := chunk.rfind(b"\n") + 1:
+            yield b"".join([*held, memoryview(chunk)[:end]])
+            held.clear()
+        held.append(chunk[end:])
+    if any(held):
+        yield b"".join([*held, b"\n"])
+
+
+def _check_encoding(block: Block) -> None:
+    # A zero byte is valid UTF-8, but only UTF-16 and binary files hold one.
+    fault = block.data.find(b"\0")
+    try:
+        block.data.decode()
+    except UnicodeDecodeError as error:
+        fault = error.start
+    if fault >= 0:
+        place = block.place(block.data.count(b"\n", 0, fault))
+        raise InputError(f"{place}: not UTF-8 text (byte 0x{block.data[fault]:02x}); save the file as UTF-8")
+
+
+def parse_record(line: str, place: str) -> dict[str, Any]:
+    """One line of JSON Lines, which must hold a "text"."""
+    try:
+        record = orjson.loads(line)
+    except orjson.JSONDecodeError as error:
+        raise InputError(f"{place}: not JSON ({error.msg}); write one JSON object a line") from None
+    if not isinstance(record, dict) or not isinstance(record.get("text"), str):
+        raise InputError(f'{place}: no "text" string; write each line as {{"text": "..."}}')
+    return record
+
+
+def read_versioned(path: Path, version: int) -> dict[str, Any]:
+    """Read one of our JSON files."""
+    try:
+        content: dict[str, Any] = orjson.loads(path.read_bytes())
+        found = content["version"]
+    except (orjson.JSONDecodeError, KeyError, TypeError):
+        raise InputError(f"{path}: the file is damaged; restore it or build the model again") from None
+    if found != version:
+        raise InputError(f"{path}: format version {found} is newer than this lmkit reads; upgrade lmkit")
+    return content
+
+
+def write_versioned(path: Path, version: int, content: dict[str, Any]) -> None:
+    with whole_output(path) as draft:
+        draft.write_bytes(orjson.dumps({**content, "version": version}, option=orjson.OPT_INDENT_2) + b"\n")
+
+
+def check_output(path: PathLike) -> None:
+    """Refuse an output that cannot be written, before the work that makes it."""
+    folder = Path(path).resolve().parent
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise InputError(f"{path}: cannot write in {folder}; create that folder or choose another")
+
+
+@contextmanager
+def whole_output(path: PathLike) -> Iterator[Path]:
+    """Give a place to write a file or a folder, which takes the place of `path` if all goes well."""
+    check_output(path)
+    target = Path(path).resolve()
+    scratch = Path(tempfile.mkdtemp(prefix=".lmkit-", dir=target.parent))
+    try:
+        draft = scratch / target.name
+        yield draft
+        if target.exists() and not (target.is_dir() if draft.is_dir() else target.is_file()):
+            raise InputError(f"{path}: something of another kind has this name; choose another")
+        if target.is_dir():
+            target.rename(scratch / f"{target.name}.old")
+        draft.replace(target)
+    finally:
+        shutil.rmtree(scratch)

@@ -1,0 +1,56 @@
+"""The decorator and the array types that all compiled code shares."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core import event
+from numpy.typing import NDArray
+
+from corpora.reporting import notes
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+Bytes: TypeAlias = NDArray[np.uint8]
+Ints: TypeAlias = NDArray[np.int64]
+Ids: TypeAlias = NDArray[np.uint32]
+Hashes: TypeAlias = NDArray[np.uint64]
+Floats: TypeAlias = NDArray[np.float64]
+Singles: TypeAlias = NDArray[np.float32]
+Flags: TypeAlias = NDArray[np.bool_]
+# Compiled code mixes numpy scalars and Python numbers freely.
+Number: TypeAlias = Any
+
+
+def kernel(function: F) -> F:
+    """Compile a function, keep the result on disk, and let threads run it side by side."""
+    return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def inline(function: F) -> F:
+    """Compile a small function into each kernel that calls it."""
+    return cast(F, numba.njit(inline="always", error_model="numpy")(function))
+
+
+def bounds_of(lengths: Any) -> Ints:
+    """Where each piece starts when pieces of these lengths lie end to end, and where the last one ends."""
+    bounds = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=bounds[1:], dtype=np.int64)
+    return bounds
+
+
+class _CompileNote(event.Listener):  # type: ignore[misc]
+    said = False
+
+    def on_start(self, started: Any) -> None:
+        ours = started.data["dispatcher"].py_func.__module__.startswith(("corpora.", "lmkit.", "compressor."))
+        if ours and not self.said:
+            self.said = True
+            notes.info("compiling for this machine; later runs start at once")
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNote())
