@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from corpora.kernels import bounds_of
+from corpora.numbering import number_distinct
 from corpora.tagger import Tagger
 from corpora.tokens import Tokens, Word
 
@@ -33,6 +34,7 @@ _TOKEN = re.compile(
       | `` | '' | \.{{2,}} | -{{2,}} | [!?]+ | \#+ | [^\s\x00-\x1f\u200b\ufeff]""",
     re.VERBOSE,
 )
+_SPREAD = np.uint64(0x9E3779B97F4A7C15)  # odd, so that multiplying by it keeps numbers distinct
 _SPACED = re.compile(r"\S+")
 _PENN_SPELLING = {"“": "``", "”": "''", "‘": "`", "’": "'", "…": "...", "—": "--", "–": "--"} | {
     f"-{side}{kind}B-": marks[side == "R"] for side in "LR" for kind, marks in zip("RSC", ["()", "[]", "{}"], strict=True)
@@ -138,8 +140,8 @@ class EnglishAnalyser:
         spellings, tag_names = list(numbers), self.tagger.tags
         spelling_ids = np.fromiter(map(numbers.__getitem__, flat_words), np.int64, len(flat_words))
         tags = self.tagger.tag(spellings, spelling_ids, bounds)
-        tagged, ids = np.unique(spelling_ids * len(tag_names) + tags, return_inverse=True)
-        distinct = [Word(spellings[code // len(tag_names)], tag_names[code % len(tag_names)]) for code in tagged.tolist()]
+        ids, firsts = number_distinct((spelling_ids * len(tag_names) + tags).astype(np.uint64) * _SPREAD)
+        distinct = [Word(flat_words[first], tag_names[tags[first]]) for first in firsts.tolist()]
         shift = np.repeat(np.array(shifts, np.int64), lengths)
         starts, ends = (np.array([span[side] for span in flat_spans], np.int64) + shift for side in (0, 1))
-        return Tokens(texts, distinct, ids, starts, ends, bounds, bounds_of(counts))
+        return Tokens(texts, distinct, ids.astype(np.int64), starts, ends, bounds, bounds_of(counts))

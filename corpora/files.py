@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
 import orjson
 from xopen import xopen
 
@@ -108,16 +109,45 @@ def parse_record(line: str, place: str) -> dict[str, Any]:
     return record
 
 
-def read_versioned(path: Path, version: int) -> dict[str, Any]:
-    """Read one of our JSON files."""
+@contextmanager
+def reading_stored(path: PathLike) -> Iterator[None]:
+    """Turn whatever goes wrong in reading one of our own files into one clear error."""
     try:
-        content: dict[str, Any] = orjson.loads(path.read_bytes())
-        found = content["version"]
-    except (orjson.JSONDecodeError, KeyError, TypeError):
-        raise InputError(f"{path}: the file is damaged; restore it or build the model again") from None
-    if found != version:
-        raise InputError(f"{path}: format version {found} is newer than this lmkit reads; upgrade lmkit")
-    return content
+        yield
+    except InputError:
+        raise
+    except FileNotFoundError:
+        raise InputError(f"{path}: this part of the model is missing; restore it or build the model again") from None
+    except Exception as error:  # archives, arrays and networks each have error classes of their own
+        cause = type(error).__name__
+        raise InputError(f"{path}: the file is damaged ({cause}); restore it or build the model again") from error
+
+
+def check_version(path: PathLike, found: int, known: int) -> None:
+    if found != known:
+        raise InputError(f"{path}: format version {found}, but this lmkit reads version {known}; upgrade lmkit")
+
+
+@contextmanager
+def reading_versioned(path: Path, version: int) -> Iterator[dict[str, Any]]:
+    """Read one of our JSON files."""
+    with reading_stored(path):
+        content = orjson.loads(path.read_bytes())
+        check_version(path, content["version"], version)
+        yield content
+
+
+@contextmanager
+def reading_arrays(path: Path, version: int) -> Iterator[Any]:
+    """Read one of our archives of arrays. They hold no objects, so no code runs."""
+    with reading_stored(path), path.open("rb") as stream, np.load(stream, allow_pickle=False) as arrays:
+        check_version(path, int(arrays["version"]), version)
+        yield arrays
+
+
+def write_arrays(path: Path, version: int, **arrays: Any) -> None:
+    with whole_output(path) as draft:
+        np.savez_compressed(draft, version=version, **arrays)
 
 
 def write_versioned(path: Path, version: int, content: dict[str, Any]) -> None:

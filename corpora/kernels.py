@@ -5,7 +5,9 @@ from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import event
+from llvmlite import ir
+from numba.core import cgutils, event
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from corpora.reporting import notes
@@ -31,6 +33,22 @@ def kernel(function: F) -> F:
 def inline(function: F) -> F:
     """Compile a small function into each kernel that calls it."""
     return cast(F, numba.njit(inline="always", error_model="numpy")(function))
+
+
+def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(hint, [address, *map(cgutils.int32_t, (0, 3, 1))])
+        return context.get_dummy_value()
+
+    return numba.void(array, numba.int64), generate
+
+
+# In a kernel, asks the processor to start fetching array[index], so that waits for memory overlap.
+prefetch: Callable[[Any, Number], None] = intrinsic(_prefetch)
 
 
 def bounds_of(lengths: Any) -> Ints:

@@ -10,7 +10,7 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from corpora.files import whole_output
+from corpora.files import reading_arrays, write_arrays
 from corpora.kernels import Ints, Number, Singles, bounds_of, inline, kernel
 from corpora.reporting import track
 from corpora.tokens import WordTable
@@ -107,12 +107,11 @@ class Tagger:
 
     @classmethod
     def load(cls, path: Path = SHIPPED) -> "Tagger":
-        with np.load(path) as stored:
+        with reading_arrays(path, VERSION) as stored:
             return cls(stored["tags"].tolist(), stored["weights"])
 
     def save(self, path: Path = SHIPPED) -> None:
-        with whole_output(path) as draft:
-            np.savez_compressed(draft, version=VERSION, tags=self.tags, weights=self.weights)
+        write_arrays(path, VERSION, tags=self.tags, weights=self.weights)
 
     def tag(self, spellings: Sequence[str], ids: Ints, bounds: Ints) -> Ints:
         """An index into `tags` for each token. `ids` index `spellings`, and `bounds` divide them into sentences."""

@@ -1,0 +1,1 @@
+"""Model files: ARPA text and KenLM's probing binary."""

@@ -1,0 +1,144 @@
+"""The scorer interface, which gives a compressor the score of one word straight after another, and the PLM."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from corpora.kernels import Floats, Ints, Number, Singles, bounds_of, inline
+from corpora.reporting import InputError
+from corpora.tokens import Unit, ranges
+from lmkit import queries
+from lmkit.language_model import LanguageModel
+
+
+@inline
+def pair_index(first: Number, second: Number) -> Number:
+    """Where the pair first < second lies among its sentence's packed pairs. 0 is <s>, and 1 the first word."""
+    return second * (second - 1) // 2 + first
+
+
+def pair_bounds_of(lengths: Ints) -> Ints:
+    """Where the packed pairs of each sentence start."""
+    return bounds_of((lengths + 2) * (lengths + 1) // 2)
+
+
+@dataclass(frozen=True)
+class Sentences:
+    """A batch for a scorer. Token t is labels[ids[t]]; `bounds` divide the tokens into sentences."""
+
+    labels: Sequence[str]
+    ids: Ints
+    bounds: Ints
+
+    @classmethod
+    def single(cls, words: Sequence[str]) -> "Sentences":
+        return cls(words, np.arange(len(words)), np.array([0, len(words)]))
+
+    @cached_property
+    def pair_bounds(self) -> Ints:
+        return pair_bounds_of(np.diff(self.bounds))
+
+    @cached_property
+    def adjacent_pairs(self) -> Ints:
+        """Where the pairs (j - 1, j) lie among the packed pairs."""
+        steps = np.diff(self.bounds) + 1
+        second = ranges(np.ones_like(steps), steps)
+        return np.repeat(self.pair_bounds[:-1], steps) + second * (second + 1) // 2 - 1
+
+    def words(self, sentence: int) -> list[str]:
+        return [self.labels[index] for index in self.ids[self.bounds[sentence] : self.bounds[sentence + 1]].tolist()]
+
+
+class Scorer(ABC):
+    """Subclass this and write `pair_scores`. The other methods follow from it."""
+
+    unit: Unit = "word"  # whether it is given words or their tags
+    longer_context = False  # whether `path_scores` knows more than `pair_scores` does
+
+    @abstractmethod
+    def pair_scores(self, words: Sequence[str]) -> Floats:
+        """An (n + 2) x (n + 2) array: [i, j] for i < j scores word j straight after word i, as a probability.
+
+        Index 0 is <s> and index n + 1 is </s>.
+        """
+
+    def batch_scores(self, batch: Sentences) -> Singles:
+        """The pairs i < j of every sentence, packed by sentence, then j, then i."""
+        packed = np.empty(batch.pair_bounds[-1], np.float32)
+        for sentence, (start, stop) in enumerate(pairwise(batch.pair_bounds.tolist())):
+            words = batch.words(sentence)
+            scores = np.asarray(self.pair_scores(words))
+            if scores.shape != (len(words) + 2,) * 2:
+                raise InputError(f"{type(self).__name__}.pair_scores must give (n + 2) x (n + 2) scores for n words")
+            packed[start:stop] = scores.T[np.tril_indices(len(scores), -1)]
+        if not np.isfinite(packed).all():
+            raise InputError(f"{type(self).__name__}.pair_scores must give probabilities, not NaN or infinity")
+        return packed
+
+    def path_scores(self, words: Sequence[str], kept: Sequence[int]) -> Floats:
+        """The score of each kept word (indexed from 0), and then of </s>, after the kept words before it."""
+        path = np.array([-1, *kept, len(words)]) + 1
+        scores: Floats = np.asarray(self.pair_scores(words))[path[:-1], path[1:]]
+        return scores
+
+
+class BatchScorer(Scorer):
+    """A scorer that works on whole batches, and takes one sentence as a batch of one."""
+
+    @abstractmethod
+    def batch_scores(self, batch: Sentences) -> Singles: ...
+
+    def pair_scores(self, words: Sequence[str]) -> Floats:
+        scores = np.zeros((len(words) + 2,) * 2)
+        scores.T[np.tril_indices(len(scores), -1)] = self.batch_scores(Sentences.single(words))
+        return scores
+
+
+class NgramScorer(BatchScorer):
+    """A model's bigram probabilities. Its higher orders, if any, score whole paths."""
+
+    def __init__(self, model: LanguageModel) -> None:
+        self.model = model
+        self.unit = model.tokenisation.unit if model.tokenisation else "word"
+        self.longer_context = model.order > 2
+
+    def batch_scores(self, batch: Sentences) -> Singles:
+        image, words = self.model.image, self.model.word_ids(batch.labels)[batch.ids]
+        begin, end = self.model.markers
+        scores = queries.score_pairs(image.cells, image.tables, words, batch.bounds, begin, end, batch.pair_bounds[-1])
+        scores *= np.float32(np.log(10))
+        return np.exp(scores, out=scores)
+
+    def path_scores(self, words: Sequence[str], kept: Sequence[int]) -> Floats:
+        image, path = self.model.image, self.model.word_ids(["<s>", *(words[index] for index in kept), "</s>"])
+        log_probs = queries.score_ids(image.cells, image.tables, path, np.array([len(path)]), True)[1]
+        return 10 ** log_probs.astype(np.float64)
+
+
+class PatchedScorer(BatchScorer):
+    """The patched language model of Hirao, Suzuki and Isozaki.
+
+    Words that are neighbours in the source score 1; any other pair scores `weight` times the base's probability.
+    """
+
+    def __init__(self, base: Scorer, weight: float = 0.5) -> None:
+        if not 0 <= weight <= 1:
+            raise InputError(f"the PLM's weight is {weight}; choose one from 0 to 1")
+        self.base, self.weight = base, weight
+        self.unit, self.longer_context = base.unit, base.longer_context
+
+    def patch(self, batch: Sentences, base_scores: Singles) -> Singles:
+        """Lay the patch over scores that the base has already given."""
+        scores = base_scores * np.float32(self.weight)
+        scores[batch.adjacent_pairs] = 1
+        return scores
+
+    def batch_scores(self, batch: Sentences) -> Singles:
+        return self.patch(batch, self.base.batch_scores(batch))
+
+    def path_scores(self, words: Sequence[str], kept: Sequence[int]) -> Floats:
+        return np.where(np.diff([-1, *kept, len(words)]) == 1, 1.0, self.weight * self.base.path_scores(words, kept))
