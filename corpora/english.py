@@ -37,7 +37,9 @@ _TOKEN = re.compile(
 _SPREAD = np.uint64(0x9E3779B97F4A7C15)  # odd, so that multiplying by it keeps numbers distinct
 _SPACED = re.compile(r"\S+")
 _PENN_SPELLING = {"“": "``", "”": "''", "‘": "`", "’": "'", "…": "...", "—": "--", "–": "--"} | {
-    f"-{side}{kind}B-": marks[side == "R"] for side in "LR" for kind, marks in zip("RSC", ["()", "[]", "{}"], strict=True)
+    f"-{side}{kind}B-": marks[side == "R"]
+    for side in "LR"
+    for kind, marks in zip("RSC", ["()", "[]", "{}"], strict=True)
 }
 _CLOSERS = frozenset(["''", "'", ")", "]"])
 _OPENERS = frozenset(["``", "`", "(", "["])

@@ -1,5 +1,6 @@
 """Finding the articles that contain test sentences."""
 
+import os
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -41,14 +42,14 @@ class Exclusion:
         return Exclusion, (self._sentences,)
 
     @classmethod
-    def read(cls, paths: Iterable[PathLike]) -> "Exclusion":
-        """Read files of pairs, or of one sentence a line."""
+    def read(cls, paths: PathLike | Iterable[PathLike]) -> "Exclusion | None":
+        """Read files of pairs, or of one sentence a line. Gives None for no files."""
         sentences: list[str] = []
-        for path in paths:
+        for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
             if not (found := list(read_articles([path], "line"))):
                 raise InputError(f"{source_name(path)}: no sentences to exclude; give pairs, or one sentence a line")
             sentences += found
-        return cls(sentences)
+        return cls(sentences) if sentences else None
 
     def found_in(self, article: str) -> set[int]:
         """The numbers of the test sentences that the article contains."""

@@ -17,7 +17,6 @@ from xopen import xopen
 from corpora.reporting import InputError
 
 PathLike: TypeAlias = str | os.PathLike[str]
-STANDARD_INPUT = "-"
 
 
 class Block(NamedTuple):
@@ -27,6 +26,14 @@ class Block(NamedTuple):
     source: str
     first_line: int
 
+    @classmethod
+    def of(cls, texts: list[str]) -> "Block":
+        return cls("\n".join([*texts, ""]).replace("\0", " ").encode(), "", 1)
+
+    def is_trickle(self) -> bool:
+        """Whether so little arrived that its sender may be waiting for the answer."""
+        return len(self.data) < 1 << 13
+
     def lines(self) -> list[str]:
         return self.data.decode().split("\n")[:-1]
 
@@ -34,8 +41,12 @@ class Block(NamedTuple):
         return f"{self.source}, line {self.first_line + line_index}"
 
 
+def is_piped(path: PathLike) -> bool:
+    return os.fspath(path) == "-"
+
+
 def source_name(path: PathLike) -> str:
-    return "standard input" if path == STANDARD_INPUT else os.fspath(path)
+    return "standard input" if is_piped(path) else os.fspath(path)
 
 
 def read_blocks(path: PathLike, size: int = 1 << 22, eager: bool = False) -> Iterator[Block]:
@@ -57,7 +68,7 @@ def read_lines(path: PathLike) -> Iterator[tuple[str, str]]:
 
 
 def _read_chunks(path: PathLike, size: int, eager: bool) -> Iterator[bytes]:
-    piped = path == STANDARD_INPUT
+    piped = is_piped(path)
     try:
         with open(sys.stdin.fileno() if piped else path, "rb", closefd=not piped) as raw:
             stream: Any = xopen(raw, "rb", threads=0)
@@ -164,7 +175,10 @@ def check_output(path: PathLike) -> None:
 
 @contextmanager
 def whole_output(path: PathLike) -> Iterator[Path]:
-    """Give a place to write a file or a folder, which takes the place of `path` if all goes well."""
+    """Give a place to write a file or a folder, which takes the place of `path` if all goes well.
+
+    A folder that exists receives the new files and keeps its others.
+    """
     check_output(path)
     target = Path(path).resolve()
     scratch = Path(tempfile.mkdtemp(prefix=".lmkit-", dir=target.parent))
@@ -174,7 +188,9 @@ def whole_output(path: PathLike) -> Iterator[Path]:
         if target.exists() and not (target.is_dir() if draft.is_dir() else target.is_file()):
             raise InputError(f"{path}: something of another kind has this name; choose another")
         if target.is_dir():
-            target.rename(scratch / f"{target.name}.old")
-        draft.replace(target)
+            for file in list(draft.iterdir()):
+                file.replace(target / file.name)
+        else:
+            draft.replace(target)
     finally:
         shutil.rmtree(scratch)

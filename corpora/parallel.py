@@ -21,10 +21,12 @@ def core_count() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-def map_threads(job: Callable[[T], R], pieces: Iterable[T]) -> Iterator[R]:
-    """`map` for jobs that spend their time in kernels."""
+def map_threads(
+    job: Callable[[T], R], pieces: Iterable[T], is_urgent: Callable[[T], bool] = lambda piece: False
+) -> Iterator[R]:
+    """`map` for jobs that spend their time in kernels. An urgent piece is answered before the next is read."""
     with ThreadPoolExecutor(core_count()) as pool:
-        yield from _map_ahead(pool, job, job, pieces, lambda piece: False)
+        yield from _map_ahead(pool, job, job, pieces, is_urgent)
 
 
 def over_ranges(job: Callable[[int, int], R], size: int, step: int = 1 << 18) -> list[R]:
@@ -37,7 +39,7 @@ def over_ranges(job: Callable[[int, int], R], size: int, step: int = 1 << 18) ->
 def map_processes(
     job: Callable[[T], R], pieces: Iterable[T], is_urgent: Callable[[T], bool] = lambda piece: False
 ) -> Iterator[R]:
-    """`map` for jobs that hold the interpreter's lock. An urgent piece is answered before the next is read."""
+    """`map` for jobs that hold the interpreter's lock; otherwise like `map_threads`."""
     pieces = iter(pieces)
     # Doing the first piece here spares small inputs the workers, and lets workers inherit loaded kernels.
     for piece in pieces:

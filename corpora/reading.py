@@ -9,7 +9,7 @@ import numpy as np
 from corpora.articles import in_batches
 from corpora.exclusion import Exclusion
 from corpora.languages import analyser_for
-from corpora.numbering import NumberedText, spell
+from corpora.numbering import NumberedText, number_lines, spell
 from corpora.parallel import map_processes
 from corpora.reporting import notes, track
 from corpora.tokens import Tokens, Unit
@@ -68,8 +68,8 @@ class Tokenisation:
     unit: Unit = "word"
 
     @classmethod
-    def of(cls, language: str, unit: Unit = "word") -> "Tokenisation":
-        return cls(language, analyser_for(language).dictionary, unit)
+    def of(cls, language: str, unit: Unit = "word", dictionary: str | None = None) -> "Tokenisation":
+        return cls(language, analyser_for(language, dictionary).dictionary, unit)
 
     def analyse(self, texts: list[str], split: bool = True, tokenized: bool = False) -> Tokens:
         return analyser_for(self.language, self.dictionary).analyse(texts, split=split, tokenized=tokenized)
@@ -87,4 +87,5 @@ class Tokenisation:
 
 
 def number_tokens(tokens: Tokens, unit: Unit) -> NumberedText:
-    return NumberedText(spell(tokens.labels(unit)), tokens.ids.astype(np.uint32), tokens.lengths)
+    spellings, ids = number_lines(spell(tokens.labels(unit)))
+    return NumberedText(spellings, ids[tokens.ids], tokens.lengths)

@@ -53,7 +53,9 @@ def _part(attributes: Ints, ids: Ints, tags: Ints, attribute: Number, position: 
 
 
 @kernel
-def _tag_word(attributes: Ints, ids: Ints, tags: Ints, position: int, weights: NDArray[Any], rows: Ints, scores: Singles) -> int:
+def _tag_word(
+    attributes: Ints, ids: Ints, tags: Ints, position: int, weights: NDArray[Any], rows: Ints, scores: Singles
+) -> int:
     """The best tag at one position of a sentence. Leaves the features' rows of `weights` in `rows`."""
     for feature in range(len(_FEATURES)):
         first = _part(attributes, ids, tags, _FEATURES[feature, 0], position + _FEATURES[feature, 1])
@@ -80,7 +82,14 @@ def _tag(attributes: Ints, ids: Ints, bounds: Ints, weights: NDArray[Any]) -> In
 
 @kernel
 def _learn(
-    attributes: Ints, ids: Ints, bounds: Ints, gold: Ints, order: Ints, weights: Singles, average: Singles, left: Singles
+    attributes: Ints,
+    ids: Ints,
+    bounds: Ints,
+    gold: Ints,
+    order: Ints,
+    weights: Singles,
+    average: Singles,
+    left: Singles,
 ) -> None:
     """One pass. An update enters the average by the share of training, left[step], that is still to come."""
     rows, scores = np.empty(len(_FEATURES), np.int64), np.empty(weights.shape[1], np.float32)

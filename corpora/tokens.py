@@ -71,7 +71,9 @@ class Tokens:
     def spelled(self, text_index: int) -> list[str]:
         """The words of one text, as it spells them."""
         text, span = self.texts[text_index], slice(*self.text_spans[text_index])
-        return [text[start:end] for start, end in zip(self.starts[span].tolist(), self.ends[span].tolist(), strict=True)]
+        return [
+            text[start:end] for start, end in zip(self.starts[span].tolist(), self.ends[span].tolist(), strict=True)
+        ]
 
     def select(self, text_indices: Sequence[int] | Ints) -> "Tokens":
         """A batch of some of the texts."""

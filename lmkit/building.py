@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 from corpora.articles import ArticleMode, in_batches, open_corpus, read_articles
 from corpora.exclusion import Exclusion
-from corpora.files import STANDARD_INPUT, Block, PathLike, source_name
+from corpora.files import Block, PathLike, is_piped, source_name
 from corpora.numbering import NumberedText, number_words
 from corpora.parallel import map_threads
 from corpora.reading import CorpusReport, Tokenisation, map_articles
@@ -45,8 +45,7 @@ def build(
     if unit != "word" and not (unit == "pos" and language):
         raise InputError("the unit is word or pos, and pos needs a language to tag with; add --language")
     tokenisation = Tokenisation.of(language, unit) if language else None
-    excluded = [exclude] if isinstance(exclude, str | os.PathLike) else exclude
-    exclusion = Exclusion.read(excluded) if excluded else None
+    exclusion = Exclusion.read(exclude)
     paths, sentences = _paths_or_sentences(corpus)
     if tokenisation or exclusion:
         report = CorpusReport()
@@ -89,7 +88,7 @@ def _paths_or_sentences(corpus: Corpus) -> tuple[list[PathLike], Iterable[str]]:
     opening = list(islice(rest, 100))
     names = [item for item in opening if isinstance(item, os.PathLike) or _names_a_file(item)]
     if names and all(item in names or (isinstance(item, str) and item.split() == [item]) for item in opening):
-        certain = len(names) == len(opening) or any(os.path.isfile(name) or name == STANDARD_INPUT for name in names)
+        certain = len(names) == len(opening) or any(os.path.isfile(name) or is_piped(name) for name in names)
         if certain:
             return [*opening, *rest], ()
     return [], (item.rstrip("\n") if isinstance(item, str) else " ".join(item) for item in chain(opening, rest))
@@ -101,16 +100,12 @@ def _names_a_file(item: object) -> bool:
 
 def _tokenised_blocks(paths: Sequence[PathLike], sentences: Iterable[str]) -> Iterator[Block]:
     for file in open_corpus(paths):
-        yield from map(_block_of, in_batches(file.articles(), 1 << 22)) if file.layout == "json" else file.blocks
-    yield from map(_block_of, in_batches(sentences, 1 << 22))
-
-
-def _block_of(texts: list[str]) -> Block:
-    return Block("\n".join([*texts, ""]).replace("\0", " ").encode(), "", 1)
+        yield from map(Block.of, in_batches(file.articles(), 1 << 22)) if file.layout == "json" else file.blocks
+    yield from map(Block.of, in_batches(sentences, 1 << 22))
 
 
 def _number_texts(texts: list[str]) -> NumberedText:
-    return _number_block(_block_of(texts))
+    return _number_block(Block.of(texts))
 
 
 def _number_block(block: Block) -> NumberedText:

@@ -153,7 +153,9 @@ class LanguageModel:
         if sentences is None:
             return scores
         firsts = bounds_of(sentences)[:-1]
-        return scores._replace(totals=np.add.reduceat(scores.totals, firsts), sizes=np.add.reduceat(scores.sizes, firsts))
+        return scores._replace(
+            totals=np.add.reduceat(scores.totals, firsts), sizes=np.add.reduceat(scores.sizes, firsts)
+        )
 
     def _score_one(self, line: str, bos: bool, eos: bool) -> Scores:
         return self.score_tokenised(*tokenised(self.tokenisation, [line]), bos, eos)

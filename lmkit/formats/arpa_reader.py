@@ -40,7 +40,9 @@ def _parse_number(data: Bytes, start: int, end: int) -> float:
     sign = -1.0 if data[start] == _MINUS else 1.0
     start += data[start] == _MINUS or data[start] == _PLUS
     if end - start >= 3 and data[start] | _LOWER_CASE == _I:
-        return -sign * LOG_ZERO if data[start + 1] | _LOWER_CASE == _N and data[start + 2] | _LOWER_CASE == _F else np.nan
+        return (
+            -sign * LOG_ZERO if data[start + 1] | _LOWER_CASE == _N and data[start + 2] | _LOWER_CASE == _F else np.nan
+        )
     point, value = _digits(data, start, end, 0.0)
     at, value = _digits(data, point + 1, end, value) if point < end and data[point] == _POINT else (point, value)
     if at - start == (at > point):
@@ -55,7 +57,9 @@ def _parse_number(data: Bytes, start: int, end: int) -> float:
 
 
 @kernel
-def _parse_lines(data: Bytes, order: int, starts: Ints, ends: Ints, firsts: Ints, fields: Ints) -> tuple[Hashes, Singles]:
+def _parse_lines(
+    data: Bytes, order: int, starts: Ints, ends: Ints, firsts: Ints, fields: Ints
+) -> tuple[Hashes, Singles]:
     """For lines that have fields[i] fields from firsts[i] on: the words' hashes, and probability and back-off."""
     hashes, values = np.zeros((len(firsts), order), np.uint64), np.zeros((2, len(firsts)), np.float32)
     for line, first in enumerate(firsts):

@@ -1,0 +1,9 @@
+"""Sentence compression: shortening Japanese and English by deleting words."""
+
+from compressor.compressing import Compressor
+from compressor.evaluation import cross_validate, evaluate
+from compressor.preparing import prepare
+from compressor.results import Compression
+from compressor.training import train
+
+__all__ = ["Compression", "Compressor", "cross_validate", "evaluate", "prepare", "train"]

@@ -1,0 +1,113 @@
+"""A batch of sentences to compress, and the terms that score their compressions.
+
+A compression is a path from <s> through the kept words to </s>. Whatever is known about its steps lies in packed
+arrays with one entry for each pair i < j of each sentence (see `lmkit.scorers.pair_index`).
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from corpora.kernels import Flags, Ints, Singles, bounds_of, kernel
+from corpora.tokens import Tokens, Unit, ranges
+from lmkit.scorers import Sentences, pair_index
+
+
+@dataclass(frozen=True)
+class Batch:
+    tokens: Tokens
+    language: str
+
+    @cached_property
+    def words(self) -> Sentences:
+        return Sentences(self.tokens.labels("word"), self.tokens.ids, self.tokens.bounds)
+
+    def as_units(self, unit: Unit) -> Sentences:
+        return self.words if unit == "word" else Sentences(self.tokens.labels(unit), self.tokens.ids, self.bounds)
+
+    @property
+    def bounds(self) -> Ints:
+        return self.tokens.bounds
+
+    @property
+    def pair_bounds(self) -> Ints:
+        return self.words.pair_bounds
+
+    @cached_property
+    def sentence_of(self) -> Ints:
+        """Each token's sentence."""
+        return np.repeat(np.arange(len(self.bounds) - 1), self.tokens.lengths)
+
+    @cached_property
+    def first(self) -> Ints:
+        """The first token of each token's sentence."""
+        return self.bounds[:-1][self.sentence_of]
+
+    @cached_property
+    def last(self) -> Ints:
+        return self.bounds[1:][self.sentence_of] - 1
+
+    @cached_property
+    def index(self) -> Ints:
+        return np.arange(len(self.tokens.ids))
+
+    @cached_property
+    def _edges(self) -> tuple[Flags, Flags]:
+        return self.index != self.first, self.index != self.last
+
+    def before(self, marks: Flags) -> Flags:
+        """Whether the token before each, in its sentence, is marked."""
+        return np.roll(marks, 1) & self._edges[0]
+
+    def after(self, marks: Flags) -> Flags:
+        return np.roll(marks, -1) & self._edges[1]
+
+    def run_start(self, starts: Flags) -> Ints:
+        """For each token, the nearest marked one at or before it; or else its sentence's first."""
+        return np.maximum.accumulate(np.where(starts, self.index, self.first))
+
+    def run_end(self, ends: Flags) -> Ints:
+        return np.minimum.accumulate(np.where(ends, self.index, self.last)[::-1])[::-1]
+
+    def steps(self, kept: Flags) -> tuple[Ints, Ints]:
+        """The packed pairs that the kept tokens step through, and the sentence of each step."""
+        node_bounds = bounds_of(self.tokens.lengths + 2)
+        on_path = np.ones(node_bounds[-1], np.bool_)
+        on_path[ranges(node_bounds[:-1] + 1, self.tokens.lengths)] = kept
+        nodes = np.flatnonzero(on_path)
+        sentences = np.searchsorted(node_bounds, nodes, "right") - 1
+        local = nodes - node_bounds[sentences]
+        second, sentences = local[1:], sentences[1:]
+        pairs = self.pair_bounds[sentences] + second * (second - 1) // 2 + local[:-1]
+        return pairs[second > 0], sentences[second > 0]
+
+
+class Term(NamedTuple):
+    """A part of the score: of each kept word (g), of each step between kept words (h), or both."""
+
+    name: str
+    words: Singles | None = None
+    pairs: Singles | None = None
+
+
+@kernel
+def _add_word_scores(words: Singles, bounds: Ints, pair_bounds: Ints, pairs: Singles) -> None:
+    for sentence in range(len(bounds) - 1):
+        for second in range(1, bounds[sentence + 1] - bounds[sentence] + 1):
+            start = pair_bounds[sentence] + pair_index(0, second)
+            pairs[start : start + second] += words[bounds[sentence] + second - 1]
+
+
+def step_scores(batch: Batch, terms: Sequence[Term]) -> Singles:
+    """The sum of the terms for each step, counting a word's score on the step that reaches it."""
+    pairs, words = np.zeros(batch.pair_bounds[-1], np.float32), np.zeros(len(batch.tokens.ids), np.float32)
+    for term in terms:
+        if term.pairs is not None:
+            pairs += term.pairs
+        if term.words is not None:
+            words += term.words
+    _add_word_scores(words, batch.bounds, batch.pair_bounds, pairs)
+    return pairs

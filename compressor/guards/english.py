@@ -1,0 +1,186 @@
+"""Guards for English, over Penn tokens and tags."""
+
+import re
+from collections.abc import Callable
+
+from compressor.guards.rules import Rules, WordClasses
+from corpora.kernels import Flags
+from corpora.tokens import Word
+
+
+def _among(words: str) -> Callable[[Word], bool]:
+    listed = frozenset(words.split())
+    return lambda word: word.text.lower() in listed
+
+
+def _named(words: str) -> Callable[[Word], bool]:
+    listed = frozenset(words.split())
+    return lambda word: word.text.rstrip(".") in listed
+
+
+def _tagged(*tags: str) -> Callable[[Word], bool]:
+    return lambda word: word.tag in tags
+
+
+def _sounds_vowel(word: Word) -> object:
+    if word.text[:2].isupper() or word.text[1:2] in (".", "-"):
+        return word.text[0] in "AEFHILMNORSX8"
+    return re.match(
+        r"(?!eu|uni(?![mnd])|u[bcfklrst][aeiou]|ukr|one\b|once)[aeiou8]|1[18](?!\d)|hour|hon[eo]|heir",
+        word.text.lower(),
+    )
+
+
+_classes = WordClasses(
+    {
+        "stop": lambda word: word.text == "." or not word.text.strip("!?"),
+        "comma": _among(","),
+        "pause": _among(", ; : -- - ..."),
+        "opening": _among("( [ { `` `"),
+        "closing": lambda word: word.text in (")", "]", "}", "''", "'") and word.tag != "POS",
+        "aside": _among("( ["),
+        "slash": _among("/ &"),
+        "clitic": lambda word: word.tag == "POS" or word.text.lower() in ("'s", "'re", "'ve", "'ll", "'d", "'m", "n't"),
+        "possessive": _tagged("POS"),
+        "a": _among("a"),
+        "an": _among("an"),
+        "vowel": _sounds_vowel,
+        "article": lambda word: word.text.lower() in ("a", "an", "the") or word.tag == "PRP$",
+        "noun": _tagged("NN", "NNS", "NNP", "NNPS"),
+        "modifier": _tagged("JJ", "JJR", "JJS", "VBN", "VBG"),
+        "preposition": _tagged("IN", "TO"),
+        "and": _tagged("CC"),
+        "relative": _tagged("WDT", "WP", "WP$", "WRB"),
+        "finite": _tagged("VBD", "VBZ", "VBP", "MD"),
+        "modal": _tagged("MD"),
+        "auxiliary": _among("is are was were be been being am has have had do does did"),
+        "clause_word": _among("that because although though while if unless after before since until but"),
+        "negation": _among("not n't never no neither nor nobody nothing none nowhere hardly scarcely"),
+        "verb_negation": _among("not n't never"),
+        "without": _among("without"),
+        "number": lambda word: word.tag == "CD" or word.text.lstrip("-+−.$£€")[:1].isdigit(),
+        "sign": _among("$ £ € ¥ ₹ # + − ± minus negative rs rs. no."),
+        "currency_code": _named("US C A HK NZ S R"),
+        "unit": _among(
+            "% percent per cent cents percentage point points dollars euros pounds yen yuan rupees crore lakh degrees ° "
+            "mph km kg miles mile kilometers kilometres meters metres feet foot inches tons tonnes barrels acres "
+            "seconds minutes hours days weeks months years decades times a.m. p.m. am pm o'clock"
+        ),
+        "bound": _among("than least most about around nearly almost roughly approximately over under up to only"),
+        "comparative": _among("more less fewer at up"),
+        "range": _among("to - -- and or of"),
+        "month": _named(
+            "January February March April May June July August September October November December "
+            "Jan Feb Mar Apr Jun Jul Aug Sep Sept Oct Nov Dec"
+        ),
+        "weekday": _named("Monday Tuesday Wednesday Thursday Friday Saturday Sunday"),
+        "name": lambda word: word.tag in ("NNP", "NNPS") and word.text[0].isalpha(),
+        "capitalised": lambda word: word.text[0].isupper(),
+        "name_link": _among("of de del da van von bin al la"),
+        "title": _named(
+            "Mr Mrs Ms Dr Prof Sen Rep Gov Gen Lt Col Sgt Capt Rev Sir President Minister Secretary Senator Governor "
+            "Mayor Judge Justice Chairman Chairwoman Chancellor Speaker Leader Director Chief CEO Officer Executive "
+            "Commissioner Sheriff General Attorney Coach Manager Professor Representative Congressman Premier Actor "
+            "Actress Singer Rapper Ambassador"
+        ),
+        "title_part": _named("Vice Prime Deputy Assistant Former Acting Lt Attorney Chief Foreign Finance Defense"),
+        "company": _named("Inc Corp Co Ltd LLC Plc PLC Corporation Limited"),
+        "pronoun": _among("i me my we our you your"),
+    }
+)
+
+
+def add_rules(rules: Rules) -> Flags:
+    """Gives the tokens that would mislead outside their quotation marks."""
+    kind = _classes(rules.batch)
+    _numbers(rules, kind)
+    _names(rules, kind)
+    _negation(rules, kind)
+    _joins(rules, kind)
+    _punctuation(rules, kind)
+    return kind["pronoun"]
+
+
+def _numbers(rules: Rules, kind: dict[str, Flags]) -> None:
+    batch = rules.batch
+    before, after, number, month = batch.before, batch.after, kind["number"], kind["month"]
+    opens = number | (kind["sign"] & after(number | kind["sign"]))
+    rules.fuse_with_next(
+        (opens & after(opens) & ~before(month)) | (kind["currency_code"] & after(opens & kind["sign"]))
+    )
+    unit = kind["unit"] & before(number)
+    unit |= kind["unit"] & before(unit)
+    rules.fuse_with_previous(unit)
+    bound = kind["bound"] & after(opens) & (~kind["range"] | before(kind["comparative"]))
+    rules.fuse_with_next(bound | (kind["comparative"] & after(bound)))
+    between = kind["range"] & before(number) & after(opens)
+    rules.fuse_with_previous(between | before(between))
+    # What is counted takes its number with it: "two rolling mills" may become "two mills", never "two".
+    counted_from = batch.run_start(~kind["modifier"] & ~kind["noun"])
+    counted = kind["noun"] & ~after(kind["noun"]) & ~kind["name"] & number[counted_from]
+    rules.takes_along(counted, counted_from, batch.index)
+    rules.needs_previous(number & before(month))
+    rules.needs_next(number & after(month))
+    rules.never_join(number | month | unit, opens | month)
+    rules.never_join(month, kind["comma"] & before(number) & after(number))
+    rules.needs_previous(number & before(kind["comma"] & before(number & before(month))))
+
+
+def _names(rules: Rules, kind: dict[str, Flags]) -> None:
+    before, after = rules.batch.before, rules.batch.after
+    name, title = kind["name"] & ~kind["weekday"], kind["title"]
+    inner = name & before(name) & ~kind["company"] & ~(kind["month"] & after(kind["number"]))
+    # A name may lose the title in front of it, and a title what comes before it, but neither loses its end.
+    rules.needs_next(after(inner))
+    rules.needs_previous(
+        inner & ((~before(title) & ~title & ~kind["title_part"]) | (title & before(kind["title_part"])))
+    )
+    rules.needs_previous(kind["company"])
+    link = (kind["name_link"] & before(name & ~title) & after(name)) | kind["slash"]
+    rules.fuse_with_previous(link | before(link))
+    rules.fuse_with_previous(kind["number"] & before(name & ~kind["month"]) & ~after(kind["noun"] & ~name))  # Windows 8
+
+
+def _negation(rules: Rules, kind: dict[str, Flags]) -> None:
+    batch, negation = rules.batch, kind["negation"]
+    before, after = batch.before, batch.after
+    mark = kind["pause"] | kind["stop"] | kind["aside"]
+    opens = before(mark | kind["opening"] | kind["and"] | kind["relative"] | kind["clause_word"])
+    clause_end = batch.run_end(after(mark | kind["closing"] | (kind["and"] & kind["clause_word"])))
+    # A phrase such as "with no injuries" can go without its verb.
+    phrase = kind["without"] | (negation & ~kind["verb_negation"] & before(kind["preposition"]))
+    rules.takes_along(negation & ~phrase, batch.run_start(opens), clause_end)
+    rules.takes_along(phrase, batch.index - (phrase & ~kind["without"]), clause_end)
+    rules.needs_next((negation | kind["without"]) & (kind["verb_negation"] | after(kind["noun"] | kind["modifier"])))
+    rules.needs_previous(kind["verb_negation"] & before(kind["auxiliary"] | kind["modal"]))
+    rules.keep(kind["verb_negation"] & after(kind["pause"]) & before(kind["auxiliary"] | kind["modal"]))
+
+
+def _joins(rules: Rules, kind: dict[str, Flags]) -> None:
+    before, after = rules.batch.before, rules.batch.after
+    article, mark = kind["article"], kind["pause"] | kind["stop"] | kind["closing"]
+    rules.needs_previous(kind["clitic"] & ~(kind["possessive"] & before(kind["company"])))
+    rules.never_join(~kind["name"], kind["possessive"], start=True)
+    vowel = kind["vowel"] | (kind["opening"] & after(kind["vowel"]))
+    rules.never_join(kind["a"], vowel)
+    rules.never_join(kind["an"], ~vowel)
+    needs_noun = article | kind["possessive"]
+    rules.never_join(needs_noun, article | kind["preposition"] | kind["finite"] | kind["and"] | kind["relative"])
+    rules.never_join(kind["and"], kind["and"])
+    unfinished = needs_noun | kind["and"] | kind["relative"] | kind["preposition"] | kind["modal"] | kind["auxiliary"]
+    unfinished |= kind["modifier"] & after(kind["noun"]) & before(article)
+    rules.never_join(unfinished & ~after(mark), mark, end=True)
+
+
+def _punctuation(rules: Rules, kind: dict[str, Flags]) -> None:
+    batch = rules.batch
+    before, after = batch.before, batch.after
+    pause, opening, closing = kind["pause"], kind["opening"], kind["closing"]
+    stop = kind["stop"] & (batch.run_end(after(~closing & ~kind["stop"])) == batch.last)
+    rules.keep(stop)
+    rules.never_join(pause | opening | (kind["stop"] & ~stop), pause | closing | kind["stop"], start=True)
+    rules.never_join(pause | opening | (closing & before(pause)), stop, end=True)
+    rules.never_join(closing & before(pause | kind["stop"]), pause)
+    rules.needs_previous(kind["aside"])
+    # Between two kept words, a comma or a dash is what keeps them apart.
+    rules.never_alone(pause & ~after(closing) & (batch.index != batch.first) & (batch.index != batch.last))

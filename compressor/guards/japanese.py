@@ -1,0 +1,189 @@
+"""Guards for Japanese, over UniDic's words and tags."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+
+from compressor.guards.rules import Rules, WordClasses
+from corpora.japanese import BRACKETS
+from corpora.kernels import Flags
+from corpora.tokens import Word
+
+
+def _among(words: str) -> Callable[[Word], bool]:
+    listed = frozenset(words.split())
+    return lambda word: unicodedata.normalize("NFKC", word.text) in listed
+
+
+def _matches(pattern: str) -> Callable[[Word], object]:
+    compiled = re.compile(pattern)
+    return lambda word: compiled.fullmatch(unicodedata.normalize("NFKC", word.text))
+
+
+def _tagged(*starts: str) -> Callable[[Word], bool]:
+    return lambda word: word.tag.startswith(starts)
+
+
+_classes = WordClasses(
+    {
+        "stop": _matches(r"[。!?.]+"),
+        "comma": _among("、 ,"),
+        "opening": lambda word: word.text[-1] in BRACKETS,
+        "closing": lambda word: word.text[0] in BRACKETS.values(),
+        "aside": _among("( [ 〔"),
+        "symbol": _tagged("補助記号"),
+        "link": _among("・ = - ‐ ‑ − – / & . : ' ’ + ~ 〜"),
+        "noun": _tagged("名詞", "接尾辞-名詞的", "記号", "代名詞"),
+        "prefix": _tagged("接頭辞"),
+        "suffix": _tagged("接尾辞"),
+        "loose_suffix": _among("ら たち 達 等 さん 氏 頃 ごろ ころ 付 付け"),
+        "particle": _tagged("助詞"),
+        "case": _tagged("助詞-格助詞", "助詞-係助詞"),
+        "topic": _tagged("助詞-係助詞"),
+        "of": lambda word: word.text in ("の", "や") and word.tag.startswith("助詞"),
+        "conjunctive": _tagged("助詞-接続助詞", "助詞-準体助詞", "助詞-終助詞"),
+        "auxiliary": _tagged("助動詞", "形状詞-助動詞語幹"),
+        "past": lambda word: word.tag == "助動詞" and word.text == "た",
+        "takes_past": lambda word: word.lemma in ("為る", "れる", "られる") and word.inflection == "連用形-一般",
+        "light": _tagged("動詞-非自立可能", "形容詞-非自立可能"),
+        "do": lambda word: word.lemma in ("為る", "出来る"),
+        "verb": _tagged("動詞", "形容詞"),
+        "determiner": _tagged("連体詞", "接続詞"),
+        "final_form": lambda w: w.inflection.startswith(("終止形", "連体形", "命令形", "意志")) and w.text != "な",
+        "adnominal": lambda word: word.inflection.startswith("連体形"),
+        "stem": lambda w: w.inflection.startswith(("未然形", "仮定形", "語幹")) or w.inflection.endswith("音便"),
+        "te": lambda word: word.text in ("て", "で") and word.tag == "助詞-接続助詞",
+        "formal": _among(
+            "こと もの ため よう 際 うち ほか わけ はず ところ 疑い つい よる よっ より おい おけ 対し 対する 関し 関する とも"
+        ),
+        "negation": lambda w: w.lemma in ("ない", "無い", "ず", "まい", "無し") and not w.tag.startswith("接"),
+        "numeral": lambda word: word.tag == "名詞-数詞" or word.text[0].isdigit(),
+        "sign": _among(
+            "- − + ± ▲ △ $ ¥ £ € マイナス プラス 氷点下 零下 約 およそ 第 計 最大 最高 最低 震度 マグニチュード M 北緯 南緯 東経 西経 "
+            "紀元 平成 昭和 大正 明治 令和"
+        ),
+        "counter": lambda word: "助数詞" in word.tag or word.tag.startswith("接尾辞") or word.text[0] in "%％℃°",
+        "bound": _among(
+            "以上 以下 未満 以内 以降 以前 以来 超 近く 余り あまり 前後 前 後 ぶり 目 間 半 強 弱 程度 台 代 連続"
+        ),
+        "date_unit": _among("年 年度 月 日 時 分 秒 世紀"),
+        "small_unit": _among("分 秒"),
+        "date_word": _among(
+            "午前 午後 未明 早朝 朝 夜 深夜 夕方 正午 同日 同年 同月 今年 昨年 去年 来年 今月 先月 来月"
+        ),
+        "katakana": _matches(r"[ァ-ヺー]+"),
+        "latin": _matches(r"[A-Za-zÀ-ɏ0-9]+"),
+        "one_kanji": _matches(r"[一-鿿々ヶ]"),
+        "region": _among("都 道 府 県 市 区 町 村 州 郡 省 氏"),
+        "person": _tagged("名詞-固有名詞-人名"),
+        "pronoun": _among("私 わたし 僕 ぼく 俺 我々 われわれ あなた"),
+    }
+)
+
+
+def add_rules(rules: Rules) -> Flags:
+    """Gives the tokens that would mislead outside their quotation marks."""
+    kind = _classes(rules.batch)
+    _numbers(rules, kind)
+    _words_and_names(rules, kind)
+    _negation(rules, kind, _predicates(rules, kind))
+    _punctuation(rules, kind)
+    return kind["pronoun"]
+
+
+def _numbers(rules: Rules, kind: dict[str, Flags]) -> None:
+    before, after, numeral = rules.batch.before, rules.batch.after, kind["numeral"]
+    separator = (kind["link"] | kind["comma"]) & before(numeral) & after(numeral)
+    unit = before(numeral) & ~numeral & (kind["counter"] | kind["noun"] | kind["prefix"])
+    date_unit = unit & kind["date_unit"]
+    bound = kind["bound"]
+    unit |= before(unit & ~date_unit) & kind["counter"] & ~kind["loose_suffix"]
+    unit |= before(unit | numeral) & bound
+    unit |= before(unit) & bound
+    rules.fuse_with_previous(unit | separator | (numeral & before(numeral | separator | kind["sign"])))
+    rules.fuse_with_previous(numeral & before(unit & ~date_unit))  # 3勝2敗, 1ドル80円
+    rules.fuse_with_previous(kind["of"] & before(unit & kind["small_unit"]) & after(numeral))  # 3分の1
+    rules.fuse_with_previous(numeral & before(kind["of"] & before(kind["small_unit"])))
+    rules.fuse_with_next(kind["sign"] & after(kind["sign"]) & after(after(numeral)))
+    rules.needs_previous(numeral & before(date_unit) & after(kind["small_unit"]))  # minutes need their hour
+    # Joining these across a gap would drop a date's middle, or make a new number.
+    rules.never_join(numeral | unit | kind["date_word"], numeral | kind["date_word"])
+
+
+def _words_and_names(rules: Rules, kind: dict[str, Flags]) -> None:
+    before, after = rules.batch.before, rules.batch.after
+    noun, katakana, latin, single = kind["noun"], kind["katakana"], kind["latin"], kind["one_kanji"]
+    rules.fuse_with_next(kind["prefix"])
+    rules.needs_previous(kind["suffix"] & ~kind["loose_suffix"])
+    rules.needs_next(after(kind["suffix"] & ~kind["loose_suffix"]))
+    rules.never_join(~noun, kind["loose_suffix"], start=True)
+    rules.never_join(~kind["date_unit"], kind["loose_suffix"] & before(kind["date_unit"]))
+    rules.needs_previous(kind["loose_suffix"] & ~before(kind["date_unit"] | kind["closing"]))
+    rules.fuse_with_previous((katakana & before(katakana)) | (latin & before(latin)))
+    # One character beside a noun is nearly always part of a longer word.
+    fragment = single & noun & ~kind["numeral"] & ~kind["date_unit"] & ~kind["date_word"] & ~kind["loose_suffix"]
+    rules.fuse_with_previous(fragment & before(noun & ~kind["date_unit"]))
+    rules.fuse_with_next(fragment & after(noun) & ~kind["suffix"] & ~before(noun))
+    rules.needs_next(kind["person"] & after(kind["person"]) & katakana)
+    rules.needs_previous(kind["person"] & before(kind["person"]) & ~katakana)
+    # A linking mark needs both sides. A foreign name may lose its start, but not its end.
+    link = kind["link"] & ~kind["stop"] | kind["link"] & after(latin)
+    rules.needs_previous(link)
+    rules.needs_next(link | (after(link) & (katakana | latin) & after(after(katakana | latin))))
+    rules.needs_previous(latin & before(link & before(latin)))
+
+
+def _predicates(rules: Rules, kind: dict[str, Flags]) -> Flags:
+    """Endings stay on their own stems, and particles on nouns. Gives the tokens that continue a predicate."""
+    before, after = rules.batch.before, rules.batch.after
+    verb, auxiliary, particle = kind["verb"], kind["auxiliary"], kind["particle"]
+    helper = kind["light"] & before(kind["te"] | verb | auxiliary | (kind["noun"] & after(kind["do"])))
+    ending = auxiliary | kind["conjunctive"] | helper
+    # The past tense may move back to an earlier clause: 死亡し、4人が負傷した becomes 死亡した.
+    tense = kind["past"] & after(kind["stop"])
+    rules.never_join(~(kind["takes_past"] & after(kind["comma"])), tense, start=True)
+    rules.needs_previous(
+        (ending & ~tense) | kind["formal"] | (particle & before(verb | auxiliary | kind["conjunctive"]))
+    )
+    rules.needs_next(kind["stem"] | (after(ending) & ~kind["final_form"] & ~kind["noun"]) | after(kind["past"]))
+    rules.needs_previous(kind["do"] & before(particle))  # として, とする
+    rules.needs_previous(kind["case"] & after(kind["formal"] | kind["do"]) & ~before(kind["closing"] | kind["noun"]))
+    nominal = kind["noun"] | kind["closing"]
+    rules.never_join(~nominal, particle & before(nominal | kind["symbol"]), start=True)
+    rules.never_join(~nominal & ~particle, particle & before(particle), start=True)
+    rules.never_join(particle, particle)
+    rules.never_join(kind["of"] | kind["adnominal"], (verb & ~after(kind["noun"])) | kind["comma"])
+    return ending
+
+
+def _negation(rules: Rules, kind: dict[str, Flags], ending: Flags) -> None:
+    batch, negation = rules.batch, kind["negation"]
+    clause_opens = batch.before(
+        kind["comma"] | kind["opening"] | (kind["topic"] & ~batch.after(negation | kind["light"]))
+    )
+    in_predicate = ending | negation | kind["particle"] | kind["light"]
+    predicate_end = batch.run_end(~batch.after(ending | negation))
+    # Back to the word that is negated, over any particles: 問題はない, ではなく.
+    negated = batch.run_start(~in_predicate)
+    rules.takes_along(negation, batch.run_start(clause_opens)[negated], predicate_end)
+    rules.needs_previous(negation | (kind["particle"] & batch.after(negation)))
+    # The sentence's own predicate governs all that comes before it.
+    rules.keep(negation & (batch.run_end(batch.after(kind["stop"]) | ~batch.after(in_predicate)) >= batch.last - 1))
+
+
+def _punctuation(rules: Rules, kind: dict[str, Flags]) -> None:
+    batch = rules.batch
+    before, after = batch.before, batch.after
+    comma, opening, closing = kind["comma"], kind["opening"], kind["closing"]
+    stop = kind["stop"] & (batch.run_end(after(~closing & ~kind["stop"])) == batch.last)
+    rules.keep(stop)
+    rules.never_join(comma | opening | kind["stop"] | kind["link"], kind["symbol"] & ~opening, start=True, end=True)
+    rules.needs_previous(kind["aside"])
+    rules.never_join(
+        kind["noun"] & ~before(comma) & ~kind["date_unit"] & ~kind["date_word"], comma & ~before(kind["noun"])
+    )
+    rules.never_join((kind["particle"] | kind["determiner"]), closing & ~before(kind["particle"]))
+    # A sentence ends on a finished predicate, or on the word that it ended on before.
+    last_word = after(stop) | (after(kind["aside"]) & (batch.run_end(closing)[batch.index] >= batch.last - 1))
+    can_end = kind["final_form"] | last_word | stop | (closing & (batch.index == batch.last))
+    rules.never_join(~can_end, stop, end=True)

@@ -1,0 +1,1 @@
+"""The `learned` method: the PLM, plus word and pair scores learned from pairs."""

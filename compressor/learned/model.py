@@ -1,0 +1,82 @@
+"""The weights of the `learned` method, and the terms that they give."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+
+import numpy as np
+
+from compressor.batch import Batch, Term, step_scores
+from compressor.learned import linear
+from compressor.learned.attributes import token_attributes
+from compressor.learned.chances import word_chances
+from compressor.learned.network import Network
+from compressor.paper import Evidence
+from corpora.files import reading_arrays, write_arrays
+from corpora.kernels import Floats, Singles
+from lmkit.scorers import PatchedScorer, Scorer
+
+VERSION = 1
+PLM_WEIGHT = 1.0
+
+
+@dataclass(frozen=True)
+class Learned:
+    """The weighted terms define a probability for each compression (a conditional random field).
+
+    The likeliest compression is not the one that agrees best with a typical reference, so a last term,
+    "agreement", adds `agreement` x (P(word is kept) - `threshold`) for each kept word.
+    """
+
+    method: ClassVar[str] = "learned"
+
+    features: Singles  # by hashed row
+    scales: Floats  # of the terms that `given_terms` lists
+    network: Network | None = None
+    agreement: float = 10.0
+    threshold: float = 0.45
+
+    @classmethod
+    def blank(cls) -> "Learned":
+        return cls(np.zeros(1 << linear.WEIGHT_BITS, np.float32), np.array([1.0, 0.0, 0.0]))
+
+    @classmethod
+    def load(cls, path: Path) -> "Learned":
+        with reading_arrays(path, VERSION) as stored:
+            network = Network(stored["graph"].tobytes(), stored["vocabulary"]) if "graph" in stored else None
+            features = stored["features"].astype(np.float32).reshape(1 << linear.WEIGHT_BITS)
+            return cls(features, stored["scales"].reshape(3), network, *stored["decision"].tolist())
+
+    def save(self, path: Path) -> None:
+        arrays = {"features": self.features.astype(np.float16), "scales": self.scales}
+        if self.network:
+            arrays |= {"graph": np.frombuffer(self.network.graph, np.uint8), "vocabulary": self.network.vocabulary}
+        write_arrays(path, VERSION, decision=[self.agreement, self.threshold], **arrays)
+
+    def given_terms(self, batch: Batch, evidence: Evidence, words: Scorer, rates: Floats) -> list[Term]:
+        """The terms of which only the scale is fitted to pairs, unscaled."""
+        terms = [
+            Term("plm", None, PatchedScorer(words, PLM_WEIGHT).patch(batch.words, evidence.bigrams)),
+            Term("pos", None, evidence.tag_bigrams.astype(np.float32).take(evidence.tag_pairs)),
+        ]
+        return [*terms, Term("network", *self.network.scores(batch, rates))] if self.network else terms
+
+    def terms(self, batch: Batch, evidence: Evidence, words: Scorer, rates: Floats, barriers: Singles) -> list[Term]:
+        terms = self.given_terms(batch, evidence, words, rates)
+        for term, scale in zip(terms, self.scales.astype(np.float32), strict=False):
+            for scores in term[1:]:
+                if scores is not None:
+                    scores *= scale
+        features = linear.features_of(token_attributes(batch, evidence.word_weights), batch.bounds)
+        terms.append(
+            Term("features", *linear.score_batch(features, self.features, barriers, batch.bounds, batch.pair_bounds))
+        )
+        chances = word_chances(
+            step_scores(batch, [*terms, Term("guards", None, barriers)]), batch.bounds, batch.pair_bounds
+        )
+        return [*terms, Term("agreement", np.float32(self.agreement) * (chances - np.float32(self.threshold)))]
+
+    def path_fluency(self, words: Scorer, sentence: Sequence[str], kept: Sequence[int]) -> float:
+        """The PLM's term for one whole path, with all the context that the model can use."""
+        return float(self.scales[0] * PatchedScorer(words, PLM_WEIGHT).path_scores(sentence, kept).sum())

@@ -1,0 +1,67 @@
+"""Running a small recurrent network, which reads a whole sentence and scores its words and pairs."""
+
+import os
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from typing import Any
+
+import numpy as np
+
+from compressor.batch import Batch
+from compressor.learned.attributes import COLUMNS, own_attributes
+from corpora.kernels import Floats, Ints, Singles
+
+INPUTS = [COLUMNS[name] for name in ("word", "tag", "form", "ending", "start", "shape")]
+UNKNOWN, BEGIN, END = range(3)
+OWN_LENGTH = 0.0  # the rate that asks the network to choose
+
+
+def rows_of(attributes: Ints, vocabulary: Ints) -> Ints:
+    """Rows of the embedding table. `vocabulary` holds the sorted attributes that have a row."""
+    found = np.searchsorted(vocabulary, attributes) % len(vocabulary)
+    return np.where(vocabulary[found] == attributes, found + END + 1, UNKNOWN)
+
+
+def framed(rows: Ints, starts: Ints, length: int) -> Ints:
+    """Sentence x node x input, for sentences of one length, with <s> and </s>."""
+    inputs = np.empty((len(starts), length + 2, rows.shape[1]), np.int64)
+    inputs[:, 0], inputs[:, 1:-1], inputs[:, -1] = BEGIN, rows[starts[:, None] + np.arange(length)], END
+    return inputs
+
+
+@cache
+def _packing(nodes: int) -> Ints:
+    second, first = np.tril_indices(nodes, -1)
+    return second * nodes + first
+
+
+@lru_cache(4)
+def _session(graph: bytes, process: int) -> Any:
+    """Sessions are not shared between processes, each of which has one core's work."""
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.log_severity_level = 3
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
+@dataclass(frozen=True)
+class Network:
+    graph: bytes  # ONNX: (rows, rates) to (word scores, pair scores [sentence, j, i])
+    vocabulary: Ints
+
+    def scores(self, batch: Batch, rates: Floats) -> tuple[Singles, Singles]:
+        """Word scores and packed pair scores, given the share of each sentence to keep."""
+        session, lengths = _session(self.graph, os.getpid()), batch.tokens.lengths
+        rows = rows_of(own_attributes(batch.tokens.words)[:, INPUTS], self.vocabulary)[batch.tokens.ids]
+        words, pairs = np.empty(batch.bounds[-1], np.float32), np.empty(batch.pair_bounds[-1], np.float32)
+        for length in np.unique(lengths).tolist():
+            chosen, packing = np.flatnonzero(lengths == length), _packing(length + 2)
+            inputs = {"rows": framed(rows, batch.bounds[chosen], length), "rates": rates[chosen].astype(np.float32)}
+            for sentence, own_words, own_pairs in zip(chosen.tolist(), *session.run(None, inputs), strict=True):
+                words[batch.bounds[sentence] : batch.bounds[sentence + 1]] = own_words[1:-1]
+                own_pairs.take(
+                    packing, out=pairs[batch.pair_bounds[sentence] : batch.pair_bounds[sentence + 1]], mode="clip"
+                )
+        return words, pairs

@@ -1,0 +1,114 @@
+"""The methods of Hirao, Suzuki and Isozaki: `plm` (their a) and `bigram` (their c)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from compressor.batch import Batch, Term
+from compressor.importance import DocumentFrequencies, gaussians, positions
+from corpora.files import reading_versioned, write_versioned
+from corpora.kernels import Floats, Ints, Singles, kernel
+from lmkit.scorers import NgramScorer, PatchedScorer, Scorer
+
+VERSION = 1
+PAPER_METHODS = ("plm", "bigram")
+DEFAULT_RATE = 0.6
+DEFAULT_POS_WEIGHT = 0.5
+# Mixture, means and deviations. Japanese news opens with its source and ends with its point; English leads with it.
+_DEFAULT_GAUSSIANS = {"ja": [[-0.05, 0.1], [0.0, 0.7], [0.15, 0.4]], "en": [[0.1, 0.03], [0.2, 0.7], [0.3, 0.4]]}
+
+
+class Evidence(NamedTuple):
+    """What the corpus says about a batch, before any weight is applied."""
+
+    word_weights: Floats
+    positions: Floats
+    bigrams: Singles  # packed
+    tags: list[str]  # <s>, the batch's tags, </s>
+    tag_pairs: NDArray[np.int32]  # packed; indices into a tags x tags table
+    tag_bigrams: Floats  # that table
+
+
+@kernel
+def _tag_pairs(tags: Ints, bounds: Ints, width: int, size: int) -> NDArray[np.int32]:
+    pairs, filled = np.empty(size, np.int32), 0
+    for sentence in range(len(bounds) - 1):
+        start, stop = bounds[sentence], bounds[sentence + 1]
+        for second in range(start, stop + 1):
+            column = tags[second] if second < stop else width - 1
+            pairs[filled] = column
+            for first in range(start, second):
+                pairs[filled + 1 + first - start] = tags[first] * width + column
+            filled += second - start + 1
+    return pairs
+
+
+def gather_evidence(batch: Batch, frequencies: DocumentFrequencies, words: Scorer, pos: NgramScorer) -> Evidence:
+    labels = batch.tokens.labels("pos")
+    numbers = {tag: number for number, tag in enumerate(dict.fromkeys(labels), 1)}
+    tags, size = list(numbers), len(numbers)
+    token_tags = np.array([numbers[tag] for tag in labels], np.int64)[batch.tokens.ids]
+    # In a sentence that holds every tag twice, every tag comes before every other.
+    table = np.zeros((size + 2, size + 2))
+    table[:-1, 1:] = pos.pair_scores(tags + tags)[: size + 1, size + 1 :]
+    return Evidence(
+        frequencies.word_weights(batch),
+        positions(batch),
+        words.batch_scores(batch.as_units(words.unit)),
+        ["<s>", *tags, "</s>"],
+        _tag_pairs(token_tags, batch.bounds, size + 2, batch.pair_bounds[-1]),
+        table,
+    )
+
+
+@dataclass(frozen=True)
+class PaperWeights:
+    method: str
+    mixture: Floats
+    means: Floats
+    deviations: Floats
+    bigram: float = 0.5
+    pos: dict[str, dict[str, float]] = field(default_factory=dict)  # by the first tag, then the second
+
+    @classmethod
+    def default(cls, method: str, language: str) -> "PaperWeights":
+        return cls(method, *np.array(_DEFAULT_GAUSSIANS[language]))
+
+    @classmethod
+    def load(cls, path: Path, method: str) -> "PaperWeights":
+        with reading_versioned(path, VERSION) as stored:
+            mixture, means, deviations = np.array([stored[name] for name in ("mixture", "means", "deviations")], float)
+            pos = {first: {tag: float(weight) for tag, weight in row.items()} for first, row in stored["pos"].items()}
+            return cls(method, mixture, means, deviations, float(stored["bigram"]), pos)
+
+    def save(self, path: Path) -> None:
+        arrays = {name: getattr(self, name).tolist() for name in ("mixture", "means", "deviations")}
+        write_versioned(path, VERSION, {**arrays, "bigram": self.bigram, "pos": self.pos})
+
+    def pos_table(self, tags: Sequence[str]) -> Floats:
+        rows = [self.pos.get(first, {}) for first in tags]
+        return np.array([[row.get(second, DEFAULT_POS_WEIGHT) for second in tags] for row in rows])
+
+    def terms(self, batch: Batch, evidence: Evidence, words: Scorer) -> list[Term]:
+        """Importance, the word model, and the POS model."""
+        importance = evidence.word_weights * (self.mixture @ gaussians(evidence.positions, self.means, self.deviations))
+        if self.method == "plm":
+            fluency = PatchedScorer(words, self.bigram).patch(batch.words, evidence.bigrams)
+        else:
+            fluency = evidence.bigrams * np.float32(self.bigram)
+        pos = (self.pos_table(evidence.tags) * evidence.tag_bigrams).astype(np.float32).take(evidence.tag_pairs)
+        return [
+            Term("importance", importance.astype(np.float32)),
+            Term(self.method, None, fluency),
+            Term("pos", None, pos),
+        ]
+
+    def path_fluency(self, words: Scorer, sentence: Sequence[str], kept: Sequence[int]) -> float:
+        """The word model's term for one whole path, with all the context that the model can use."""
+        if self.method == "plm":
+            return float(PatchedScorer(words, self.bigram).path_scores(sentence, kept).sum())
+        return self.bigram * float(words.path_scores(sentence, kept).sum())

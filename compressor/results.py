@@ -1,0 +1,43 @@
+"""What compressing a line gives."""
+
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import Any
+
+
+@dataclass(slots=True)
+class Compression:
+    text: str
+    source: str
+    starts: list[int]  # of the source's words
+    ends: list[int]
+    kept: list[int]  # indices into `words`
+    score: float = 0.0
+    fits: bool = True
+    note: str | None = None
+    terms: dict[str, float] | None = None  # each term's part of the score, if asked for
+    alternatives: list["Compression"] = field(default_factory=list)  # the next best, if asked for
+
+    def __str__(self) -> str:
+        return self.text
+
+    @property
+    def words(self) -> list[str]:
+        """The source's words, as it spells them."""
+        return [self.source[start:end] for start, end in zip(self.starts, self.ends, strict=True)]
+
+    def diff(self, opening: str = "~~", closing: str = "~~") -> str:
+        """The source, with each run of deleted words between two marks."""
+        kept, parts, done = set(self.kept), [], 0
+        for is_kept, run in groupby(range(len(self.starts)), kept.__contains__):
+            if not is_kept:
+                indices = list(run)
+                start, end = self.starts[indices[0]], self.ends[indices[-1]]
+                parts += [self.source[done:start], opening, self.source[start:end], closing]
+                done = end
+        return "".join([*parts, self.source[done:]])
+
+    def as_dict(self) -> dict[str, Any]:
+        record = {"text": self.text, "words": self.words, "kept": self.kept, "score": self.score, "fits": self.fits}
+        extras = {"note": self.note, "terms": self.terms}
+        return record | {name: value for name, value in extras.items() if value is not None}

@@ -1,0 +1,130 @@
+"""From an analysed batch to its compressions: score, guard, decode, and cut out the text."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+import numpy as np
+
+from compressor.batch import Batch, Term, step_scores
+from compressor.decoder import Lattice, Paths, decode
+from compressor.folder import Folder
+from compressor.guards import guards_for
+from compressor.learned.model import Learned
+from compressor.limits import Limit, aimed_rates, floors
+from compressor.paper import Evidence, PaperWeights, gather_evidence
+from compressor.results import Compression
+from compressor.spacing import Spacing, cut, word_costs
+from corpora.kernels import Ints
+from lmkit.scorers import Scorer
+
+RESCORED_PATHS = 50
+
+
+@dataclass(frozen=True)
+class Settings:
+    limit: Limit = field(default_factory=Limit)
+    keep: Sequence[str] = ()
+    guards: bool = True
+    tokenized: bool = False
+    nbest: int = 1
+    explain: bool = False
+
+
+@dataclass(frozen=True)
+class Method:
+    """A folder's models with one method's weights, over some word model."""
+
+    folder: Folder
+    weights: PaperWeights | Learned
+    words: Scorer
+
+    def evidence(self, batch: Batch) -> Evidence:
+        return gather_evidence(batch, self.folder.frequencies, self.words, self.folder.pos)
+
+    def search(self, batch: Batch, settings: Settings, ceilings: Ints | None = None) -> list[Compression]:
+        """Compress each text, none of which is empty. `ceilings` give each its own limit in words."""
+        tokens, limit = batch.tokens, settings.limit
+        spacing = Spacing.of(batch, settings.tokenized)
+        firsts, stops = np.array(tokens.text_spans).T
+        by_character = limit.chars is not None
+        full = tokens.ends[stops - 1] - tokens.starts[firsts] if by_character else stops - firsts
+        if limited := limit.is_set or ceilings is not None:
+            most = limit.ceilings(full) if ceilings is None else ceilings
+            least = floors(most, full, limit.exact)
+            costs = spacing.character_costs(batch) if by_character else word_costs(batch.bounds, batch.pair_bounds)
+        else:
+            most = least = np.zeros_like(full)
+            costs = np.zeros(batch.pair_bounds[-1], np.int32)
+
+        guards = guards_for(batch, settings.keep, settings.guards)
+        barriers = guards.barriers()
+        if isinstance(self.weights, Learned):
+            rates = np.repeat(aimed_rates(least, most, full), np.diff(tokens.text_bounds))
+            terms = self.weights.terms(batch, self.evidence(batch), self.words, rates, barriers)
+        else:
+            terms = self.weights.terms(batch, self.evidence(batch), self.words)
+        scores = step_scores(batch, [*terms, Term("guards", None, barriers)])
+        lattice = Lattice(scores, costs, guards.quotes, batch.bounds, batch.pair_bounds, tokens.text_bounds)
+        rescoring = self.words.longer_context
+        paths = decode(lattice, least, most, max(settings.nbest, RESCORED_PATHS * rescoring))
+
+        results = _compressions(
+            batch, spacing, paths, batch.language == "en" and settings.guards and not settings.tokenized
+        )
+        lines = np.repeat(np.arange(len(full)), np.diff(paths.line_bounds))
+        if limited:
+            for path in np.flatnonzero((paths.costs > most[lines]) | (limit.exact & (paths.costs < most[lines]))):
+                unit = "characters" if by_character else "words"
+                results[path].fits = False
+                results[
+                    path
+                ].note = f"{paths.costs[path]} {unit} is the nearest to {most[lines[path]]} that can be reached"
+        if settings.explain or rescoring:
+            for result, line in zip(results, lines.tolist(), strict=True):
+                self._account(result, batch, line, terms, settings.explain)
+        chosen = []
+        for start, stop in pairwise(paths.line_bounds.tolist()):
+            if stop > start + 1:
+                results[start:stop] = sorted(results[start:stop], key=lambda result: -result.score)
+                results[start].alternatives = results[start + 1 : min(stop, start + settings.nbest)]
+            chosen.append(results[start])
+        return chosen
+
+    def _account(self, result: Compression, batch: Batch, line: int, terms: Sequence[Term], explain: bool) -> None:
+        """Add up each term along the path, with the word model's longer context if it has one."""
+        kept = np.array(result.kept) + batch.tokens.text_spans[line][0]
+        shares = dict.fromkeys((term.name for term in terms), 0.0)
+        for sentence in range(*batch.tokens.text_bounds[line : line + 2]):
+            start, stop = batch.bounds[sentence : sentence + 2]
+            own = kept[(start <= kept) & (kept < stop)]
+            path = np.concatenate(([0], own - start + 1, [stop - start + 1]))
+            steps = batch.pair_bounds[sentence] + path[1:] * (path[1:] - 1) // 2 + path[:-1]
+            for name, words, pairs in terms:
+                if self.words.longer_context and name in ("plm", "bigram"):
+                    labels = batch.as_units(self.words.unit).words(sentence)
+                    shares[name] += self.weights.path_fluency(self.words, labels, (own - start).tolist())
+                    continue
+                shares[name] += 0.0 if words is None else float(words[own].sum())
+                shares[name] += 0.0 if pairs is None else float(pairs[steps].sum())
+        if self.words.longer_context:
+            result.score = sum(shares.values())
+        result.terms = shares if explain else None
+
+
+def _compressions(batch: Batch, spacing: Spacing, paths: Paths, capitalise: bool) -> list[Compression]:
+    tokens = batch.tokens
+    piece_bounds, pieces = spacing.pieces(batch, paths.kept, paths.kept_bounds)
+    offsets = np.repeat(batch.bounds[tokens.text_bounds[:-1]], np.diff(paths.kept_bounds[paths.line_bounds]))
+    kept, kept_bounds, scores = (paths.kept - offsets).tolist(), paths.kept_bounds.tolist(), paths.scores.tolist()
+    all_starts, all_ends = tokens.starts.tolist(), tokens.ends.tolist()
+    results = []
+    for source, (first, stop), own in zip(
+        tokens.texts, tokens.text_spans, pairwise(paths.line_bounds.tolist()), strict=True
+    ):
+        starts, ends = all_starts[first:stop], all_ends[first:stop]
+        for path in range(*own):
+            text = cut(source, pieces[piece_bounds[path] : piece_bounds[path + 1]], capitalise)
+            indices = kept[kept_bounds[path] : kept_bounds[path + 1]]
+            results.append(Compression(text, source, starts, ends, indices, scores[path]))
+    return results

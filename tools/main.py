@@ -1,0 +1,83 @@
+"""The `lmkit` command: finds its subcommands, and turns notes, progress and errors into terminal output."""
+
+import importlib
+import io
+import logging
+import os
+import sys
+from collections.abc import Iterable
+from typing import Any
+
+import click
+
+from corpora.reporting import InputError, notes, progress_display
+
+COMMANDS = {
+    "build": "Build an n-gram model from text.",
+    "score": "Give each line's log10 probability.",
+    "perplexity": "Measure a model's perplexity on a text.",
+    "convert": "Store a model in another format.",
+    "info": "Describe a model file or folder.",
+    "tokenize": "Split raw text into sentences and words.",
+    "prepare": "Make a compression model from raw articles.",
+    "train": "Fit a compression model's weights to pairs.",
+    "compress": "Shorten each line of text.",
+    "evaluate": "Score compressions against references.",
+}
+
+
+class _Commands(click.Group):
+    """Imports only the command that is run, which keeps start-up short."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(f".{cmd_name}", __package__).command
+        command.help = f"{COMMANDS[cmd_name]}\n\n{command.help or ''}"
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            raise click.ClickException(str(error)) from None
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            raise click.ClickException(f"{error.filename or 'output'}: {error.strerror or error}") from None
+        except MemoryError:
+            raise click.ClickException("out of memory; use a smaller input or a lower order") from None
+
+
+def _progress_bar(steps: Iterable[Any], label: str) -> Iterable[Any]:
+    from tqdm import tqdm
+
+    return tqdm(steps, desc=label, unit="", delay=1, leave=False)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="lmkit")
+def lmkit() -> None:
+    """N-gram language models and sentence compression. A FILE of "-", or none, is standard input."""
+
+
+def main() -> None:
+    # No command multiplies large matrices, and idle BLAS threads only slow the start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    handler = logging.StreamHandler()
+    # On a terminal, a note first clears any progress bar from its line.
+    handler.setFormatter(logging.Formatter("\r\x1b[K" * sys.stderr.isatty() + "lmkit: %(message)s"))
+    notes.addHandler(handler)
+    notes.setLevel(logging.INFO)
+    if sys.stderr.isatty():
+        progress_display.set(_progress_bar)
+    lmkit()
