@@ -75,4 +75,5 @@ def positions(batch: Batch) -> Floats:
 def gaussians(position: Floats, means: Floats, deviations: Floats) -> Floats:
     """Gaussian x token densities."""
     distance = (position - means[:, None]) / deviations[:, None]
-    return np.exp(-0.5 * distance**2) / (np.sqrt(2 * np.pi) * deviations[:, None])
+    densities: Floats = np.exp(-0.5 * distance**2) / (np.sqrt(2 * np.pi) * deviations[:, None])
+    return densities

@@ -47,4 +47,5 @@ def floors(ceilings: Ints, full: Ints, exact: bool) -> Ints:
 
 def aimed_rates(least: Ints, most: Ints, full: Ints) -> Floats:
     """The share of each line that the limit asks for."""
-    return (least + most) / (2 * np.maximum(full, 1))
+    rates: Floats = (least + most) / (2 * full)
+    return rates

@@ -42,7 +42,7 @@ class CorpusFile(NamedTuple):
 
 def open_corpus(paths: Iterable[PathLike], mode: ArticleMode | None = None) -> Iterator[CorpusFile]:
     """Open each file in turn. All paths are checked first, so that a slip in the last costs no waiting."""
-    for path, in_folder in [found for path in paths for found in _list_files(path)]:
+    for path, in_folder in [found for named in paths for found in _list_files(named)]:
         blocks = read_blocks(path)
         if (first := next(blocks, None)) is None:
             continue

@@ -16,8 +16,8 @@ _TITLES = (
     "Rev Hon Pres Atty St Mt Ft vs v"
 ).split()
 _ABBREVIATIONS = (
-    "Inc Corp Co Ltd Bros Jr Sr Dept Univ Ave Blvd Rd etc approx Ph.D Jan Feb Aug Sept Sep Oct Nov Dec Ala Ariz "
-    "Calif Colo Conn Fla Ga Ind Kan Ky Md Mich Minn Mo Mont Neb Nev Okla Tenn Va Vt Wis Wyo"
+    "Inc Corp Co Ltd Bros Jr Sr Dept Univ Ave Blvd Rd etc approx Ph.D Jan Feb Aug Sept Sep Oct Nov Dec Ala Ariz Calif "
+    "Colo Conn Fla Ga Ind Kan Ky Md Mich Minn Mo Mont Neb Nev Okla Tenn Va Vt Wis Wyo"
 ).split()
 _LETTER = r"[\w\u0300-\u036f\xad]"
 _CLITIC = rf"['’](?i:s|re|ve|ll|d|m)(?!{_LETTER})"
@@ -126,7 +126,8 @@ class EnglishAnalyser:
     def analyse(self, texts: Sequence[str], *, split: bool = True, tokenized: bool = False) -> Tokens:
         flat_words: list[str] = []
         flat_spans: list[tuple[int, int]] = []
-        lengths, shifts, counts = [], [], []
+        lengths: list[int] = []
+        shifts, counts = [], []
         for text in texts:
             offset, before = 0, len(lengths)
             for line in text.split("\n") if split else [text]:

@@ -45,13 +45,13 @@ def _plain(text: str) -> str:
 
 
 def align(words: Sequence[str], reference: str) -> Alignment:
-    """Find the words that spell the reference, with as few gaps as can be. Spacing, width and case do not count.
+    """Find the words that spell the reference, in as few runs as can be. Spacing, width and case do not count.
 
     Comparing characters, not tokens, matters because a tokeniser may split the shortened sentence differently.
     """
     pieces, target = [_plain(word) for word in words], _plain(reference)
     # For each length of target spelled so far, and whether the last word was kept: the gaps and the words.
-    best: dict[tuple[int, bool], tuple[int, tuple[int, ...]]] = {(0, True): (0, ())}
+    best: dict[tuple[int, bool], tuple[int, tuple[int, ...]]] = {(0, False): (0, ())}
     for index, piece in enumerate(pieces):
         following: dict[tuple[int, bool], tuple[int, tuple[int, ...]]] = {}
         for (spelled, after_kept), (gaps, kept) in best.items():

@@ -93,7 +93,7 @@ def _extend_shard(start: int, stop: int, word: Ids, counts: Ids, runs: Ids, posi
             continue
         run, size = np.int64(runs[context]), np.int64(counts[context])
         for index in range(size):
-            prefetch(ngram_at, positions[min(run + index + _AHEAD, len(positions) - 1)])
+            prefetch(ngram_at, positions[min(int(run + index) + _AHEAD, len(positions) - 1)])
             position = positions[run + index]
             keys[index] = np.uint64(ngram_at[position + 1]) << _HALF | np.uint64(position)
         if size > 32:
@@ -166,4 +166,5 @@ def count_ngrams(stream: TokenStream, order: int) -> list[Counted]:
 def count_of_counts(counts: Ids, up_to: int) -> Ints:
     """How many n-grams have each count from 0 to `up_to`."""
     parts = over_ranges(lambda a, b: histogram(np.minimum(counts[a:b], up_to + 1), up_to + 2), len(counts))
-    return np.array(parts, np.int64).sum(0)[:-1]
+    seen: Ints = np.array(parts, np.int64).sum(0)
+    return seen[:-1]

@@ -1,6 +1,7 @@
 """Sorting listed n-grams into a model's arrays, adding the shorter n-grams that they imply."""
 
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -35,10 +36,7 @@ def _descend(found: Ints, rows: Ids, column: int, children: Ints, word: Ids) -> 
 
 def _locate(levels: list[Level], rows: Ids) -> tuple[Ints, Ints]:
     """Each row's context and suffix in the highest level so far, or -1."""
-    children = [
-        bounds_of(histogram(level.ngrams.context, len(below.ngrams)))
-        for below, level in zip(levels, levels[1:], strict=False)
-    ]
+    children = [bounds_of(histogram(level.ngrams.context, len(below.ngrams))) for below, level in pairwise(levels)]
     context, suffix = rows[:, 0].astype(np.int64), rows[:, 1].astype(np.int64)
 
     def locate_range(start: int, stop: int) -> None:

@@ -7,6 +7,10 @@ from compressor.guards.rules import Rules, WordClasses
 from corpora.kernels import Flags
 from corpora.tokens import Word
 
+_VOWEL_SOUND = re.compile(
+    r"(?!eu|uni(?![mnd])|u[bcfklrst][aeiou]|ukr|one\b|once)[aeiou8]" r"|1[18](?!\d)|hour|hon[eo]|heir"
+)
+
 
 def _among(words: str) -> Callable[[Word], bool]:
     listed = frozenset(words.split())
@@ -26,7 +30,7 @@ def _sounds_vowel(word: Word) -> object:
     if word.text[:2].isupper() or word.text[1:2] in (".", "-"):
         return word.text[0] in "AEFHILMNORSX8"
     return re.match(
-        r"(?!eu|uni(?![mnd])|u[bcfklrst][aeiou]|ukr|one\b|once)[aeiou8]|1[18](?!\d)|hour|hon[eo]|heir",
+        r"(?!eu|uni(?![mnd])|u[bcfklrst][aeiou]|ukr|one\b|once)[aeiou8]" r"|1[18](?!\d)|hour|hon[eo]|heir",
         word.text.lower(),
     )
 

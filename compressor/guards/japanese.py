@@ -54,12 +54,14 @@ _classes = WordClasses(
         "stem": lambda w: w.inflection.startswith(("未然形", "仮定形", "語幹")) or w.inflection.endswith("音便"),
         "te": lambda word: word.text in ("て", "で") and word.tag == "助詞-接続助詞",
         "formal": _among(
-            "こと もの ため よう 際 うち ほか わけ はず ところ 疑い つい よる よっ より おい おけ 対し 対する 関し 関する とも"
+            "こと もの ため よう 際 うち ほか わけ はず ところ 疑い "
+            "つい よる よっ より おい おけ 対し 対する 関し 関する とも"
         ),
         "negation": lambda w: w.lemma in ("ない", "無い", "ず", "まい", "無し") and not w.tag.startswith("接"),
         "numeral": lambda word: word.tag == "名詞-数詞" or word.text[0].isdigit(),
         "sign": _among(
-            "- − + ± ▲ △ $ ¥ £ € マイナス プラス 氷点下 零下 約 およそ 第 計 最大 最高 最低 震度 マグニチュード M 北緯 南緯 東経 西経 "
+            "- − + ± ▲ △ $ ¥ £ € マイナス プラス 氷点下 零下 "
+            "約 およそ 第 計 最大 最高 最低 震度 マグニチュード M 北緯 南緯 東経 西経 "
             "紀元 平成 昭和 大正 明治 令和"
         ),
         "counter": lambda word: "助数詞" in word.tag or word.tag.startswith("接尾辞") or word.text[0] in "%％℃°",

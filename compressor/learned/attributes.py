@@ -9,7 +9,7 @@ import numpy as np
 from compressor.batch import Batch
 from compressor.guards.brackets import bracket_pairs, depths
 from compressor.guards.rules import WordClasses
-from corpora.kernels import Floats, Ints
+from corpora.kernels import Floats, Ints, bounds_of
 from corpora.tagger import word_shape
 from corpora.tokens import Word, WordTable
 
@@ -74,7 +74,7 @@ def token_attributes(batch: Batch, word_weights: Floats) -> Ints:
     # The particle that ends a Japanese phrase does the work of the word that starts an English one.
     marker = function[last_word[last]] + kind["comma"][last] if batch.language == "ja" else function[first]
     following, clause_end = np.minimum(last + 1, batch.last), batch.run_end(kind["comma"])
-    commas, phrases = np.cumsum(kind["comma"]) - kind["comma"], np.cumsum(opens | (index == batch.first))
+    commas, phrases = bounds_of(kind["comma"])[:-1], np.cumsum(opens | (index == batch.first))
     openings, closings, kinds = bracket_pairs(batch).T
     bracket = np.zeros(len(index), np.int64)
     bracket[openings] = kinds

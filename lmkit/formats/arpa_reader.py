@@ -149,9 +149,9 @@ def _parse_section(blocks: Iterator[Block], order: int, vocabulary: Image | None
 
 def read_arpa(path: PathLike) -> BackoffModel:
     sections = ((heading, (block for _, block in run)) for heading, run in groupby(_sections(path), lambda s: s[0]))
-    for (title, place), blocks in sections:
+    for (title, place), header in sections:
         if title == "\\data\\":
-            counts = _declared_counts(blocks, place)
+            counts = _declared_counts(header, place)
             break
     else:
         raise InputError(f"{path}: neither an ARPA file (no \\data\\ line) nor a KenLM binary; give a language model")

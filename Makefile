@@ -1,0 +1,36 @@
+PYTHON ?= python3
+DATA ?= ../shared/data
+BIN := .venv/bin
+
+.PHONY: install demo test lint bench models
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable ".[dev]"
+	$(BIN)/pip install --quiet kenlm || echo "kenlm did not build here; the tests that compare with it will skip"
+	touch $@
+
+demo: install
+	rm -rf build/demo && mkdir -p build
+	$(BIN)/lmkit prepare examples/news-ja.txt --language ja --exclude examples/pairs-ja.jsonl -o build/demo
+	$(BIN)/lmkit train build/demo examples/pairs-ja.jsonl --method plm
+	$(BIN)/lmkit compress --model build/demo --rate 0.6 < examples/sentences-ja.txt
+	cat examples/sentences-ja.txt examples/sentences-en.txt | $(BIN)/lmkit compress --diff
+
+test: install
+	$(BIN)/pytest
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: install
+	$(BIN)/python benchmarks/language_models.py $(DATA)
+	$(BIN)/python benchmarks/compression.py $(DATA)
+
+models: install
+	$(BIN)/pip install --quiet --editable ".[train]"
+	$(BIN)/python -m compressor.recipes $(DATA) build/models

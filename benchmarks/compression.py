@@ -1,0 +1,78 @@
+"""Preparing and compressing, beside one bare MeCab process. Usage: compression.py DATA."""
+
+import shlex
+import sys
+import tempfile
+from pathlib import Path
+
+from timing import LMKIT, race, report, shell
+
+from compressor import Compressor
+from corpora.articles import read_articles
+from corpora.english import EnglishAnalyser
+from corpora.japanese import JapaneseAnalyser
+from corpora.treebanks import read_conllu
+
+COPIES = 100
+# The same library, dictionary and fields as lmkit uses, and nothing else.
+BARE_MECAB = "import MeCab, sys; sys.stdout.writelines(map(MeCab.Tagger(sys.argv[1]).parse, sys.stdin))"
+
+
+def bare_mecab(texts: list[str], path: Path):
+    path.write_text("".join(f"{text}\n" for text in texts), encoding="utf-8")
+    command = [sys.executable, "-c", BARE_MECAB, shlex.join(JapaneseAnalyser("unidic-lite").arguments)]
+    return shell(f"{shlex.join(command)} < {path}")
+
+
+def time_japanese(data: Path, work: Path) -> None:
+    corpus, leads = [data / "ja/wikinews.jsonl.gz", data / "ja/kyoto-articles.jsonl.gz"], data / "ja/leads.jsonl"
+    arguments = shlex.join(map(str, [*corpus, "--language", "ja", "--exclude", leads, "-o", work / "news"]))
+    peer = bare_mecab(list(read_articles(corpus)), work / "corpus.txt")
+    report("prepare", *race(shell(f"{LMKIT} prepare {arguments}"), peer))
+
+    texts = list(read_articles([leads])) * COPIES
+    peer = bare_mecab(texts, work / "leads.txt")
+    for method in ("plm", "learned"):
+        compressor = Compressor.load("ja", method)
+        command, python, mecab = race(
+            shell(f"{LMKIT} compress --method {method} {work}/leads.txt"),
+            lambda compressor=compressor: compressor.compress_batch(texts),
+            peer,
+        )
+        report(f"{method}, command ({len(texts) / command:,.0f} leads a second)", command, mecab)
+        report(f"{method}, Python ({len(texts) / python:,.0f} leads a second)", python, mecab)
+
+
+def time_english(data: Path) -> None:
+    analyser = EnglishAnalyser()
+    texts = list(read_articles([data / "en/news-3.jsonl.gz"]))[:1000]
+    tokens = analyser.analyse(texts)
+    spellings = tokens.labels("word")
+    tagging, everything = race(
+        lambda: analyser.tagger.tag(spellings, tokens.ids, tokens.bounds), lambda: analyser.analyse(texts)
+    )
+    print(
+        f"English, one core: tags {len(tokens.ids) / tagging:,.0f} tokens a second; "
+        f"from raw text {len(tokens.ids) / everything:,.0f}"
+    )
+    trees = list(read_conllu(data / "en/ewt-dev.conllu.gz"))
+    found = analyser.analyse([" ".join(tree.units) for tree in trees], split=False, tokenized=True).by_text("pos")
+    right = [a == b for tags, tree in zip(found, trees, strict=True) for a, b in zip(tags, tree.tags, strict=True)]
+    print(f"English tags right on EWT dev: {sum(right) / len(right):.1%}")
+    lines, compressor = [line for text in texts for line in text.split("\n") if line.strip()], Compressor.load("en")
+    (seconds,) = race(lambda: compressor.compress_batch(lines))
+    print(f"English learned, Python: {len(tokens.lengths) / seconds:,.0f} sentences a second")
+
+
+def time_one_sentence() -> None:
+    for language in ("ja", "en"):
+        sample = shlex.quote(str(Path(__file__).parents[1] / f"examples/sentences-{language}.txt"))
+        (seconds,) = race(shell(f"head -n 1 {sample} | {LMKIT} compress"), rounds=5)
+        print(f"one sentence from the shell, {language}: {seconds:.2f} s")
+
+
+if __name__ == "__main__":
+    time_one_sentence()
+    with tempfile.TemporaryDirectory() as folder:
+        time_japanese(Path(sys.argv[1]), Path(folder))
+    time_english(Path(sys.argv[1]))

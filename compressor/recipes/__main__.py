@@ -1,0 +1,29 @@
+"""Rebuild the shipped models: python -m compressor.recipes DATA WORK [tagger] [ja] [en]."""
+
+import logging
+import shutil
+import sys
+from pathlib import Path
+
+from compressor.folder import SHIPPED
+from compressor.recipes import sources
+from compressor.recipes.shipping import Recipe
+from corpora.reporting import notes
+from corpora.tagger import Tagger
+
+
+def main(data: Path, work: Path, parts: list[str]) -> None:
+    logging.basicConfig(format="%(asctime)s %(message)s")
+    notes.setLevel(logging.INFO)
+    work.mkdir(parents=True, exist_ok=True)
+    for part in parts or ["tagger", "ja", "en"]:
+        if part == "tagger":
+            Tagger.train(sources.tagged_english(data)).save()
+        else:
+            recipe = Recipe(data, work, part)
+            recipe.measure_folds()
+            shutil.copytree(recipe.complete(), SHIPPED / part, dirs_exist_ok=True)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3:])

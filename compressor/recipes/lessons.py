@@ -1,0 +1,98 @@
+"""What the shipped network learns from: real pairs, and compressions made from the teacher's labels."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from compressor.batch import Batch
+from compressor.examples import Examples
+from compressor.guards import guards_for
+from compressor.learned.attributes import own_attributes
+from compressor.learned.network import INPUTS, OWN_LENGTH
+from compressor.recipes import sources
+from compressor.recipes.pruning import NATURAL_PRICE, prunings
+from corpora.files import parse_record, read_lines
+from corpora.kernels import Flags, Ints
+
+_CHUNK = 4000
+
+
+class Lesson(NamedTuple):
+    """A sentence, with compressions for when the length is free and for when it is given."""
+
+    attributes: Ints  # word x input
+    free: Sequence[Flags]
+    sized: Sequence[Flags]
+    label: dict[str, Any] | None = None
+
+    def targets(self, random: np.random.Generator) -> list[tuple[float, Flags]]:
+        """Some compressions, each with the rate that asks for it. Rates are blurred, as limits are only ceilings."""
+        sized = [self.sized[index] for index in random.permutation(len(self.sized))[:3]]
+        rated = [(float(np.clip(kept.mean() + random.normal(0, 0.04), 0.05, 1)), kept) for kept in sized]
+        return [(OWN_LENGTH, kept) for kept in self.free] + rated
+
+
+def _sentences(language: str, texts: Sequence[str]) -> Iterator[tuple[Batch, int, Ints]]:
+    for start in range(0, len(texts), _CHUNK):
+        batch = Batch(sources.analyse(language, texts[start : start + _CHUNK]), language)
+        attributes = own_attributes(batch.tokens.words)[:, INPUTS][batch.tokens.ids]
+        for sentence, (first, stop) in enumerate(batch.tokens.text_spans):
+            yield batch, sentence, attributes[first:stop]
+
+
+def _with_commas(words: Sequence[str], kept: Flags) -> Flags:
+    """Google's references drop every comma. One that stands between two kept words is put back."""
+    for index in range(1, len(words) - 1):
+        kept[index] |= words[index] in (",", "--", ":", ";", "-") and kept[index - 1] and kept[index + 1]
+    return kept
+
+
+def from_google(sentences: Sequence[sources.Tagged]) -> list[Lesson]:
+    analysed = _sentences("en", [" ".join(sentence.words) for sentence in sentences])
+    lessons = []
+    for (words, _, keep), (_, _, attributes) in zip(sentences, analysed, strict=True):
+        if len(words) <= 70:
+            kept = [_with_commas(words, np.array(keep))]
+            lessons.append(Lesson(attributes, kept, kept))
+    return lessons
+
+
+def from_examples(examples: Examples, free: bool = True) -> list[Lesson]:
+    """Without `free`, the pairs teach only how to meet a given length."""
+    attributes = own_attributes(examples.tokens.words)[:, INPUTS][examples.tokens.ids]
+    lessons = []
+    for (first, stop), alignments in zip(examples.tokens.text_spans, examples.alignments, strict=True):
+        kept = [np.isin(np.arange(stop - first), alignment.kept) for alignment in alignments]
+        lessons.append(Lesson(attributes[first:stop], kept if free else [], kept))
+    return lessons
+
+
+def from_labels(language: str, path: Path) -> list[Lesson]:
+    """Pruned trees that pass the guards."""
+    labels = [parse_record(line, place) for place, line in read_lines(path)]
+    lessons = []
+    barriers = np.empty(0, np.float32)
+    for label, (batch, sentence, attributes) in zip(
+        labels, _sentences(language, [x["text"] for x in labels]), strict=True
+    ):
+        if sentence == 0:
+            barriers = guards_for(batch, (), True).barriers()
+        words = [batch.tokens.words[index] for index in batch.tokens.ids[slice(*batch.tokens.text_spans[sentence])]]
+        if len(words) != len(label["heads"]) or (options := prunings(language, words, label)) is None:
+            continue
+        own_barriers = barriers[batch.pair_bounds[sentence] :]
+        distinct = {kept.tobytes(): kept for kept in options} if label["sureness"] > 0.4 else {}
+        sized = {key: kept.copy() for key, kept in distinct.items() if _passes(kept, own_barriers)}
+        if language == "ja":
+            free = [np.array(label["keep"]) > 0]
+        else:
+            free = [kept for key, kept in sized.items() if key == options[NATURAL_PRICE].tobytes()]
+        lessons.append(Lesson(attributes, free, list(sized.values()), label))
+    return [lesson for lesson in lessons if lesson.free or lesson.sized]
+
+
+def _passes(kept: Flags, barriers: Any) -> bool:
+    path = np.flatnonzero(np.concatenate(([True], kept, [True])))
+    return bool(kept.sum() > 3 and not barriers[path[1:] * (path[1:] - 1) // 2 + path[:-1]].any())

@@ -1,0 +1,97 @@
+"""Making compressions of every length from the teacher's trees and word scores."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from compressor.recipes import attachments
+from corpora.kernels import Flags
+from corpora.tokens import Word
+
+# A word is worth its score less a price. Rising prices give shorter and shorter compressions.
+PRICES = np.linspace(-7, 3, 26)
+NATURAL_PRICE = int(np.abs(PRICES + 0.6).argmin())
+# Dropping "he said" turns a claim into a fact, so the teacher must favour it by this much.
+_REROOTING_PRICE = 6.0
+_BRACKETS = {"``": "''", "`": "'", "(": ")", "[": "]", "「": "」", "『": "』", "（": "）"}
+_PAUSES = (",", "--", ":", ";", "-", "...")
+
+
+def _is_mark(word: Word) -> bool:
+    return word.tag.startswith("補助記号") or word.text in (*_PAUSES, *_BRACKETS, ")", "]", "''", ".", "?", "!")
+
+
+def _top_down(heads: Sequence[int]) -> list[int]:
+    order = [node for node, head in enumerate(heads) if head < 0]
+    for node in order:
+        order += [child for child, head in enumerate(heads) if head == node]
+    return order
+
+
+def prunings(language: str, words: Sequence[Word], label: dict[str, Any]) -> Flags | None:
+    """Price x word: the best subtree at each price. None if the teacher gave no tree."""
+    if label["heads"].count(-1) != 1:
+        return None
+    attach = attachments.english if language == "en" else attachments.japanese
+    heads, required, other_roots = attach(words, label["heads"], label["relations"])
+    if len(order := _top_down(heads)) != len(words):
+        return None
+    marks = np.array([_is_mark(word) for word in words])
+    worth = np.where(marks[:, None], 0, np.array(label["keep"])[:, None] - PRICES)
+    for node in reversed(order[1:]):
+        worth[heads[node]] += worth[node] if required[node] else np.maximum(worth[node], 0)
+    kept = np.zeros(worth.shape, np.bool_)
+    clause = other_roots[0] if other_roots else order[0]
+    rerooted = worth[clause] - _REROOTING_PRICE > worth[order[0]]
+    kept[order[0]] = ~rerooted
+    for node in order[1:]:
+        kept[node] = kept[heads[node]] & (required[node] | (worth[node] > 0))
+        if node == clause:
+            kept[node] |= rerooted
+        elif heads[node] == clause and label["relations"][node] == "mark":
+            kept[node] &= ~rerooted
+    if language == "en":
+        _punctuate(kept, words, marks, heads, label["relations"], order)
+    _close_brackets(kept, words, marks)
+    return kept.T
+
+
+def _punctuate(
+    kept: Flags, words: Sequence[Word], marks: Flags, heads: Sequence[int], relations: Sequence[str], order: list[int]
+) -> None:
+    """A comma stays with the phrase that it sets off. Parsers attach punctuation too loosely to rely on."""
+    content = np.flatnonzero(~marks).tolist()
+    low, high = {node: node for node in content}, {node: node for node in content}
+    for node in reversed(order[1:]):
+        if node in low and heads[node] in low:
+            low[heads[node]], high[heads[node]] = min(low[heads[node]], low[node]), max(high[heads[node]], high[node])
+    open_pause = np.ones(kept.shape[1], np.bool_)
+    for index, word in enumerate(words):
+        if not marks[index]:
+            open_pause &= ~kept[index]
+        elif word.text in _PAUSES:
+            left = max((node for node in content if node < index), default=index)
+            right = min((node for node in content if node > index), default=index)
+            owners = [node for node in content if low[node] == right and 0 <= heads[node] < node]
+            for node in (node for node in content if high[node] == left and not relations[node].startswith("nsubj")):
+                if heads[node] > node or (words[low[node] - 1].text in _PAUSES and relations[node] != "conj"):
+                    owners.append(node)
+            needed = (kept[owners] & kept[[heads[node] for node in owners]]).any(0) | (kept[left] & kept[right])
+            kept[index] = needed & ~open_pause & kept[[node for node in content if node > index]].any(0)
+            open_pause |= kept[index]
+        else:
+            kept[index] = word.text in ".?!"
+
+
+def _close_brackets(kept: Flags, words: Sequence[Word], marks: Flags) -> None:
+    """Marks stay around kept words, unless those are all that is kept."""
+    waiting: list[int] = []
+    for index, word in enumerate(words):
+        if waiting and word.text == _BRACKETS[words[waiting[-1]].text]:
+            opening = waiting.pop()
+            inside = kept[opening:index][~marks[opening:index]].sum(0)
+            speaker = any(own.text.lower() in attachments.SPEAKERS for own in words[opening:index])
+            kept[opening] = kept[index] = (inside > 0) & (speaker | (inside < kept[~marks].sum(0)))
+        elif word.text in _BRACKETS:
+            waiting.append(index)

@@ -1,0 +1,138 @@
+"""Making a shipped model folder, and measuring its recipe on pairs that it has not seen."""
+
+import copy
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from compressor.compressing import settings_from
+from compressor.evaluation import fold_indices, judge
+from compressor.examples import Examples
+from compressor.folder import Folder
+from compressor.learned.model import Learned
+from compressor.metrics import Judged, summarise
+from compressor.preparing import prepare
+from compressor.recipes import lessons, sources
+from compressor.recipes.lessons import Lesson
+from compressor.recipes.student import Student, new_student
+from compressor.recipes.teacher import label_news
+from compressor.search import Method
+from compressor.training import fit, untrained
+from corpora.pairs import Pair, read_pairs
+from corpora.reporting import notes
+from corpora.treebanks import read_conllu
+
+# These pairs are measured in folds; the shipped model then learns from all of them.
+FOLDED_PAIRS = {"ja": "ja/leads.jsonl", "en": "en/broadcast.jsonl"}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Long steps leave their results in `work`, and are not repeated."""
+
+    data: Path
+    work: Path
+    language: str
+
+    @cached_property
+    def folder(self) -> Folder:
+        """Bigrams and IDF, pruned to fit the package."""
+        path = self.work / self.language
+        if self.language == "ja":
+            corpus = [self.data / "ja/wikinews.jsonl.gz", self.data / "ja/kyoto-articles.jsonl.gz"]
+            prepare(corpus, path, "ja", exclude=self.data / "ja/leads.jsonl", prune=[2, 3], dictionary="unidic-lite")
+        else:
+            sentences = [tree.units for tree in read_conllu(self.data / "en/ewt-train.conllu.gz")]
+            sentences += [tagged.words for tagged in self._google]
+            (self.work / "en.txt").write_text("".join(" ".join(words) + "\n" for words in sentences), encoding="utf-8")
+            prepare(self.work / "en.txt", path, "en", exclude=self.data / "en/google-dev.jsonl", prune=[3, 4])
+        return Folder(path)
+
+    def examples(self, pairs: Sequence[Pair]) -> Examples:
+        return Examples.of(pairs, self.folder.tokenisation, tokenized=self.language == "en")
+
+    @cached_property
+    def _google(self) -> list[sources.Tagged]:
+        return sources.google_cased(self.data)[sources.TUNING_PAIRS["en"] :] + sources.google_recased(self.data)
+
+    @cached_property
+    def _main_pairs(self) -> list[Pair]:
+        return sources.main_pairs(self.data, self.language)[sources.TUNING_PAIRS[self.language] :]
+
+    @cached_property
+    def _made_lessons(self) -> list[Lesson]:
+        labels = self.work / f"{self.language}-labels.jsonl"
+        if not labels.exists():
+            label_news(self.data, self.language, labels)
+        return lessons.from_labels(self.language, labels)
+
+    @cached_property
+    def _real_lessons(self) -> list[Lesson]:
+        if self.language == "en":
+            return lessons.from_google(self._google)
+        return lessons.from_examples(self.examples(self._main_pairs).pure())
+
+    @cached_property
+    def pretrained(self) -> Student:
+        """The network after its long training, which sees none of the folded pairs."""
+        everything = self._made_lessons + self._real_lessons
+        texts = [lesson.label["text"] for lesson in self._made_lessons if lesson.label]
+        if self.language == "en":
+            texts += [" ".join(tagged.words) for tagged in self._google[:60_000]]
+        student = new_student(self.language, everything, sources.analyse(self.language, texts).words)
+        passes, words = (7, 2000) if self.language == "en" else (14, 1200)
+        student.study([everything] * passes, 4e-3, words, self.work / f"{self.language}-student")
+        return student
+
+    def finished(self, folded: Sequence[Pair], name: str) -> Method:
+        """The `learned` method after a short last training on real pairs, among them `folded`."""
+        student, chooser = copy.deepcopy(self.pretrained), random.Random(0)
+        blank = untrained(self.folder, "learned")
+        if self.language == "ja":
+            examples = self.examples([*self._main_pairs, *folded]).pure()
+            real = lessons.from_examples(examples)
+            # Real pairs all keep about 60%, so made ones go on teaching the other lengths.
+            extremes = [
+                x._replace(free=[], sized=[k for k in x.sized if abs(k.mean() - 0.6) > 0.15])
+                for x in self._made_lessons
+            ]
+            passes = [real + chooser.sample([x for x in extremes if x.sized], 1500) for _ in range(4)]
+            features = fit(blank, examples).weights
+            assert isinstance(features, Learned)
+            mixed = replace(
+                features, features=0.4 * features.features, scales=np.append(0.4 * features.scales[:2], 0.7)
+            )
+        else:
+            real = lessons.from_examples(self.examples(folded).pure(), free=False) if folded else []
+            cased = self._real_lessons[: len(self._main_pairs)]
+            passes = [
+                3 * real + chooser.sample(cased, 3000) + chooser.sample(self._made_lessons, 3000) for _ in range(2)
+            ]
+            mixed = replace(Learned.blank(), scales=np.array([0.1, 0.0, 1.0]))
+        student.study(passes, 8e-4, 1000, self.work / f"{self.language}-student-{name}")
+        return replace(blank, weights=replace(mixed, network=student.export()))
+
+    def measure_folds(self) -> None:
+        pairs = read_pairs([self.data / FOLDED_PAIRS[self.language]])
+        trials = {"own length": (settings_from(), False), "exactly 60%": (settings_from(0.6, exact=True), False)}
+        trials["the reference's length"] = settings_from(), True
+        judged: dict[str, list[Judged]] = {name: [] for name in trials}
+        for number, (training, test) in enumerate(fold_indices(len(pairs), 5)):
+            method = self.finished([pairs[index] for index in training], f"fold-{number}")
+            for name, trial in trials.items():
+                judged[name] += judge(method, self.examples([pairs[index] for index in test]), *trial)
+        for name, results in judged.items():
+            notes.info("%s, five folds, %s: %s", FOLDED_PAIRS[self.language], name, summarise("learned", results))
+
+    def complete(self) -> Path:
+        """Train every method into the folder, and give its path."""
+        folded = read_pairs([self.data / FOLDED_PAIRS[self.language]])
+        self.finished(folded, "final").weights.save(self.folder.weights_path("learned"))
+        examples = self.examples([*self._main_pairs[:2000], *folded])
+        for method in ("plm", "bigram"):
+            fit(untrained(self.folder, method), examples).weights.save(self.folder.weights_path(method))
+        return self.folder.path

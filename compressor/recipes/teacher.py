@@ -1,0 +1,167 @@
+"""A pretrained encoder, tuned to parse and to pick words, which labels news for the small shipped network."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+from zlib import crc32
+
+import numpy as np
+import orjson
+import torch
+from torch import nn
+from torch.nn import functional
+from transformers import AutoModel, AutoTokenizer
+
+from compressor.recipes import sources
+from compressor.recipes.fitting import batches_by_length, fit
+from corpora.files import whole_output
+from corpora.pairs import Pair, align
+from corpora.reporting import notes
+from corpora.tokens import Word
+from corpora.treebanks import Tree
+
+ENCODERS = {"en": "FacebookAI/roberta-base", "ja": "FacebookAI/xlm-roberta-base"}
+ENCODER_LAYERS = 8
+LABELLED_SENTENCES = {"en": 80_000, "ja": 30_000}
+_BUCKETS = 1 << 13
+
+
+class Lesson(NamedTuple):
+    words: list[Word]
+    tree: Tree | None = None
+    keep: list[float] | None = None
+
+
+class Teacher(nn.Module):
+    def __init__(self, language: str, relations: list[str]) -> None:
+        super().__init__()
+        self.language, self.relations = language, relations
+        self.tokenizer = AutoTokenizer.from_pretrained(ENCODERS[language])
+        self.encoder = AutoModel.from_pretrained(
+            ENCODERS[language], num_hidden_layers=ENCODER_LAYERS, attention_probs_dropout_prob=0.0
+        )
+        self.encoder.embeddings.requires_grad_(False)
+        # A Japanese subword may span several words, which their own spelling and tags tell apart.
+        self.own = nn.Embedding(_BUCKETS, 64)
+        self.merge = nn.Linear(2 * self.encoder.config.hidden_size, 320)
+        self.context = nn.LSTM(384, 192, batch_first=True, bidirectional=True)
+        self.as_child, self.as_head = (nn.Sequential(nn.Linear(768, 256), nn.GELU(), nn.Linear(256, 128)) for _ in "ab")
+        self.distance = nn.Embedding(65, 1)
+        self.relation = nn.Sequential(nn.Linear(1536, 256), nn.GELU(), nn.Linear(256, len(relations)))
+        self.keep = nn.Linear(768, 1)
+        nn.init.zeros_(self.distance.weight)
+        nn.init.normal_(self.own.weight, std=0.2)
+
+    def forward(self, lessons: Sequence[Lesson]) -> tuple[Any, Any, Any]:
+        """Each word's state, its score for each head (itself, for the root), and its score for being kept."""
+        space = " " if self.language == "en" else ""
+        spelled = [['"' if w.text in ("``", "''") else w.text for w in lesson.words] for lesson in lessons]
+        encoded = self.tokenizer([space.join(words) for words in spelled], padding=True, return_offsets_mapping=True)
+        pieces = np.zeros((len(lessons), len(spelled[0]), 2), np.int64)
+        for row, (words, offsets) in enumerate(zip(spelled, encoded.pop("offset_mapping"), strict=True)):
+            sizes = np.array([len(word) for word in words])
+            ends = np.cumsum(sizes + len(space)) - len(space)
+            piece_ends = np.maximum.accumulate([end for _, end in offsets])
+            pieces[row] = np.searchsorted(piece_ends, np.stack([ends - sizes + 1, ends], 1)).clip(0, len(offsets) - 1)
+        hidden = self.encoder(**{name: torch.tensor(value) for name, value in encoded.items()}).last_hidden_state
+        own = [[[crc32(part.encode()) % _BUCKETS for part in word[:3]] for word in lesson.words] for lesson in lessons]
+        edges = hidden[torch.arange(len(lessons))[:, None, None], torch.from_numpy(pieces)].flatten(2)
+        inputs = torch.cat([self.merge(edges), self.own(torch.tensor(own)).sum(2)], 2)
+        states = torch.cat([inputs, self.context(inputs)[0]], 2)
+        steps = torch.arange(states.shape[1])[None] - torch.arange(states.shape[1])[:, None]
+        heads = (self.as_child(states) @ self.as_head(states).mT).float() / 4
+        heads = heads + 4 * self.distance(steps.clamp(-32, 32) + 32)[..., 0]
+        if self.language == "ja":
+            heads = heads.masked_fill(steps < 0, -1e4)
+        return states, heads, self.keep(states)[..., 0].float()
+
+    def relation_scores(self, states: Any, heads: Any) -> Any:
+        return self.relation(torch.cat([states, states[torch.arange(len(states))[:, None], heads]], 2)).float()
+
+    def loss(self, lessons: Sequence[Lesson]) -> Any:
+        states, heads, keep = self(lessons)
+        loss = 0
+        if rows := [row for row, lesson in enumerate(lessons) if lesson.keep]:
+            wanted = torch.tensor([lessons[row].keep for row in rows])
+            loss += 2 * functional.binary_cross_entropy_with_logits(keep[rows], wanted, reduction="sum")
+        if trees := {row: lesson.tree for row, lesson in enumerate(lessons) if lesson.tree}:
+            gold = torch.tensor([[i if head < 0 else head for i, head in enumerate(t.heads)] for t in trees.values()])
+            names = torch.tensor([[self.relations.index(name) for name in tree.relations] for tree in trees.values()])
+            loss += functional.cross_entropy(heads[list(trees)].mT, gold, reduction="sum")
+            loss += functional.cross_entropy(self.relation_scores(states[list(trees)], gold).mT, names, reduction="sum")
+        return loss / keep.numel()
+
+    def label(self, lessons: Sequence[Lesson]) -> Iterator[tuple[Lesson, dict[str, Any]]]:
+        self.eval()
+        with torch.no_grad(), torch.autocast("cpu", torch.bfloat16):
+            for rows in batches_by_length([len(lesson.words) for lesson in lessons], 1500):
+                states, head_scores, keep = self([lessons[row] for row in rows])
+                sureness, heads = head_scores.softmax(2).max(2)
+                relations = self.relation_scores(states, heads).argmax(2)
+                for index, row in enumerate(rows):
+                    yield (
+                        lessons[row],
+                        {
+                            "heads": [-1 if head == i else head for i, head in enumerate(heads[index].tolist())],
+                            "relations": [self.relations[relation] for relation in relations[index].tolist()],
+                            "sureness": round(sureness[index].min().item(), 3),
+                            "keep": keep[index].double().round(decimals=2).tolist(),
+                        },
+                    )
+
+
+def _words(language: str, texts: Sequence[str]) -> list[list[Word]]:
+    return [[token.word for token in sentence] for sentence in sources.analyse(language, texts).sentences()]
+
+
+def _tree_lessons(language: str, trees: Sequence[Tree]) -> list[Lesson]:
+    if language == "en":
+        words = _words(language, [" ".join(tree.units) for tree in trees])
+    else:
+        words = _words(language, ["".join(tree.units) for tree in trees])
+    return [Lesson(own, tree) for own, tree in zip(words, trees, strict=True) if 2 < len(own) == len(tree.units) < 90]
+
+
+def _keep_lessons(language: str, pairs: Sequence[Pair]) -> list[Lesson]:
+    lessons = []
+    for words, pair in zip(_words(language, [pair.text for pair in pairs]), pairs, strict=True):
+        kept = align([word.text for word in words], pair.references[0]).kept
+        lessons.append(Lesson(words, keep=[float(index in kept) for index in range(len(words))]))
+    return [lesson for lesson in lessons if len(lesson.words) < 120]
+
+
+def label_news(data: Path, language: str, output: Path) -> None:
+    """Train a teacher, then write a tree and word scores for each unlabelled sentence."""
+    torch.manual_seed(0)
+    kept = _keep_lessons(language, sources.main_pairs(data, language))
+    tuning, kept = kept[: sources.TUNING_PAIRS[language]], kept[sources.TUNING_PAIRS[language] :]
+    if language == "en":
+        train, dev = (list(sources.english_trees(data / f"en/ewt-{part}.conllu.gz")) for part in ("train", "dev"))
+        recased = sources.as_pairs(sources.google_recased(data, 14_000))
+        lessons = 3 * _tree_lessons(language, train) + kept + _keep_lessons(language, recased)
+    else:
+        train, dev = (list(sources.japanese_trees(data / f"ja/wikipedia-{part}.knp.gz")) for part in ("train", "dev"))
+        lessons = 2 * _tree_lessons(language, train) + 5 * kept
+    teacher = Teacher(language, sorted({name for tree in train for name in tree.relations}))
+    checkpoint = output.with_suffix(".teacher")
+    added = [weight for name, weight in teacher.named_parameters() if not name.startswith("encoder.")]
+    groups = [{"params": list(teacher.encoder.parameters()), "lr": 6e-5}, {"params": added, "lr": 1e-3}]
+    batches = [[lessons[row] for row in rows] for rows in batches_by_length([len(x.words) for x in lessons], 700)]
+    fit(teacher, groups, batches, checkpoint)
+
+    heads = [
+        found == right
+        for lesson, label in teacher.label(_tree_lessons(language, dev))
+        if lesson.tree
+        for found, right, name in zip(label["heads"], lesson.tree.heads, lesson.tree.relations, strict=True)
+        if name != "inner"
+    ]
+    choices = [(np.array(label["keep"]) > 0, np.array(lesson.keep)) for lesson, label in teacher.label(tuning)]
+    f1 = np.mean([2 * (found * right).sum() / (found.sum() + right.sum()) for found, right in choices])
+    notes.info("%s teacher: %.3f of development heads right, word F1 %.3f", language, np.mean(heads), f1)
+
+    texts = sources.unlabelled(data, language)[: LABELLED_SENTENCES[language]]
+    space = " " if language == "en" else ""
+    with whole_output(output) as draft, draft.open("wb") as stream:
+        for lesson, label in teacher.label([Lesson(words) for words in _words(language, texts)]):
+            stream.write(orjson.dumps({"text": space.join(word.text for word in lesson.words), **label}) + b"\n")

@@ -1,0 +1,133 @@
+"""Each test lists everything that the guards allow, so it holds for every method and every weight."""
+
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from compressor import Compressor
+
+
+@pytest.fixture(scope="module")
+def compressors(prepared):
+    return {language: Compressor.load(folder) for language, folder in prepared.items()}
+
+
+@pytest.fixture(scope="module")
+def allowed(compressors):
+    def allowed(text, **options):
+        compressor = compressors["en" if re.search("[a-z] [a-z]", text) else "ja"]
+        outputs = set()
+        for words in range(1, len(compressor.compress(text).words) + 1):
+            best = compressor.compress(text, words=words, exact=True, nbest=1000, **options)
+            assert len(best.alternatives) < 999 or not options.get("guards", True)
+            outputs |= {result.text for result in [best, *best.alternatives]}
+        return outputs
+
+    return allowed
+
+
+@pytest.mark.parametrize(
+    ("text", "possible", "impossible"),
+    [
+        ("午前3時10分に揺れた。", ["午前3時に揺れた。", "揺れた。"], r"午前10|前に?分|(?<!時)10分|3(?!時)|(?<!3)時"),
+        ("2008年4月6日に発表した。", ["4月6日に発表した。", "2008年に発表した。"], r"2008(?!年)|年6日|4日|6(?!日)"),
+        ("利益は-1億2,500万円だった。", [], r"(?<!-)1億|億(?!2,500万円)|(?<!万)円|-(?!1)"),
+        ("気温はマイナス3.5度に下がった。", ["気温は下がった。"], r"(?<!マイナス)3|3(?!\.5度)"),
+        ("県は事実を認めていない。", ["県は認めていない。"], r"^(?!.*認めていない。)"),
+        ("雨は降らず、試合は続いた。", ["試合は続いた。"], r"降ら(?!ず)|(?<!降ら)ず"),
+        ("問題はなく、営業しません。", ["営業しません。"], r"問題(?!はなく)|ませ(?!ん)|営業。"),
+        ("トリインフルエンザが再発生した。", [], r"トリ(?!イン)|(?<!トリ)イン|(?<!再)発生"),
+        ("県は、町で、祭りを開いた。", ["県は祭りを開いた。"], r"、、|、。|^[、はでを]|[^た]。|[^。]$"),
+        ("The mayor did not sign the bill.", ["The mayor did not sign."], r"^(?!.*[Dd]id not sign).*(sign|bill|did)"),
+        ("He won't go, but she will stay.", ["She will stay."], r"wo(?!n't)|(?<!n't )\b[Gg]o"),
+        ("Police found no weapon there.", [], r"(?<![Nn]o )[Ww]eapon|^(?!.* no).*found"),
+        ("It lost more than $5.2 million today.", ["It lost today."], r"(?<!ore than \$)5|2(?! million)"),
+        ("Sales fell -3 percent in May.", ["Sales fell in May."], r"3(?! percent)|(?<!3 )[Pp]ercent"),
+        ("He left on March 3, 2014 alone.", ["He left on March 3."], r"March,? 2014|(?<!March )3"),
+        ("President Barack Obama saw New York.", ["Barack Obama saw New York."], r"New(?! York)|(?<!New )York"),
+        (
+            "She ate a big apple, a pear, and rice.",
+            ["She ate a pear."],
+            r"[Aa] apple|,,|,\.|^[^A-Z]| [,.]|  |\b(a|and)\.",
+        ),
+        ("It left the U.S. on Monday.", ["It left the U.S."], r"\.\."),
+        ("He moved to the U.S.", ["He moved."], r"[^.]$|\.\."),
+        ('"I am tired," he said.', [], r'^[^"]*\bI\b'),
+    ],
+)
+def test_what_the_guards_allow(allowed, text, possible, impossible):
+    outputs = allowed(text)
+    assert outputs >= {text, *possible}
+    assert not [output for output in outputs if re.search(impossible, output)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "市は「海の『道』展」(無料)を開いた。",
+        "支持率(5%)が「低い」と述べた。",
+        "They call it “a big (new) plan” now.",
+        "“It rained. We left,” he said.",
+    ],
+)
+def test_marks_stay_balanced_and_never_empty(allowed, text):
+    for output in allowed(text):
+        for opening, closing in ("「」", "『』", "()", "“”"):
+            assert re.fullmatch(
+                f"[^{opening}{closing}]*([{opening}][^{opening}{closing}]+[{closing}][^{opening}{closing}]*)*", output
+            )
+
+
+def test_a_quotation_may_lose_both_marks(allowed):
+    assert "They call it a plan." in allowed("They call it “a big plan” now.")
+
+
+def test_without_guards_any_words_may_go(allowed):
+    assert len(allowed("午前3時10分だ。", guards=False)) == 2**7 - 1
+
+
+@pytest.mark.parametrize("guards", [True, False])
+def test_kept_words(allowed, guards):
+    assert all("市立図書館" in output for output in allowed("市立図書館が開いた。", keep="市立図書館", guards=guards))
+    outputs = allowed("The cat saw cattle.", keep=["CAT"], guards=guards)
+    assert all(re.search(r"[Cc]at\b", output) for output in outputs) and any("cattle" not in o for o in outputs)
+
+
+PIECES = {
+    "ja": [*"「」()、。・の猫がないず3年%－ 　", "した", "iPhone", "\U0001f600"],
+    "en": [
+        '"',
+        "“",
+        "”",
+        "(",
+        ")",
+        ",",
+        ".",
+        " ",
+        " ",
+        "a ",
+        "not ",
+        "U.S.",
+        "3",
+        "$",
+        "cat ",
+        "'s",
+        "n't",
+        "—",
+        "Paris ",
+    ],
+}
+
+
+@pytest.mark.parametrize("language", PIECES)
+@given(data=st.data(), chars=st.integers(1, 30))
+def test_any_text_gives_a_deletion_within_its_limit(compressors, language, data, chars):
+    text = "".join(data.draw(st.lists(st.sampled_from(PIECES[language]), max_size=14)))
+    result = compressors[language].compress(text, chars=chars)
+    remaining = iter(text.lower())
+    assert all(character in remaining for character in result.text.lower().replace(" ", ""))
+    assert result.fits == (len(result.text.strip()) <= chars)
+    if text.strip():
+        assert compressors[language].compress(text, rate=1).kept == list(range(len(result.words)))
