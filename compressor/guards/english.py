@@ -8,7 +8,8 @@ from corpora.kernels import Flags
 from corpora.tokens import Word
 
 _VOWEL_SOUND = re.compile(
-    r"(?!eu|uni(?![mnd])|u[bcfklrst][aeiou]|ukr|one\b|once)[aeiou8]" r"|1[18](?!\d)|hour|hon[eo]|heir"
+    r"(?!eu|uni(?![mnd])|u[bcfklrst][aeiou]|ukr|one\b|once)[aeiou8]"
+    r"|1[18](?!\d)|hour|hon[eo]|heir"
 )
 
 
@@ -30,7 +31,8 @@ def _sounds_vowel(word: Word) -> object:
     if word.text[:2].isupper() or word.text[1:2] in (".", "-"):
         return word.text[0] in "AEFHILMNORSX8"
     return re.match(
-        r"(?!eu|uni(?![mnd])|u[bcfklrst][aeiou]|ukr|one\b|once)[aeiou8]" r"|1[18](?!\d)|hour|hon[eo]|heir",
+        r"(?!eu|uni(?![mnd])|u[bcfklrst][aeiou]|ukr|one\b|once)[aeiou8]"
+        r"|1[18](?!\d)|hour|hon[eo]|heir",
         word.text.lower(),
     )
 
@@ -66,9 +68,9 @@ _classes = WordClasses(
         "sign": _among("$ £ € ¥ ₹ # + − ± minus negative rs rs. no."),
         "currency_code": _named("US C A HK NZ S R"),
         "unit": _among(
-            "% percent per cent cents percentage point points dollars euros pounds yen yuan rupees crore lakh degrees ° "
-            "mph km kg miles mile kilometers kilometres meters metres feet foot inches tons tonnes barrels acres "
-            "seconds minutes hours days weeks months years decades times a.m. p.m. am pm o'clock"
+            "% percent per cent cents percentage point points dollars euros pounds yen yuan rupees degrees ° "
+            "crore lakh mph km kg miles mile kilometers kilometres meters metres feet foot inches tons tonnes acres "
+            "barrels seconds minutes hours days weeks months years decades times a.m. p.m. am pm o'clock"
         ),
         "bound": _among("than least most about around nearly almost roughly approximately over under up to only"),
         "comparative": _among("more less fewer at up"),

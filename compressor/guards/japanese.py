@@ -24,6 +24,7 @@ def _tagged(*starts: str) -> Callable[[Word], bool]:
     return lambda word: word.tag.startswith(starts)
 
 
+_HEDGES = frozenset("見る 思う 考える 疑い 疑う 可能 恐れ 主張 否定 予想 推定 噂 誤る 偽る 求める 願う".split())
 _classes = WordClasses(
     {
         "stop": _matches(r"[。!?.]+"),
@@ -39,6 +40,8 @@ _classes = WordClasses(
         "loose_suffix": _among("ら たち 達 等 さん 氏 頃 ごろ ころ 付 付け"),
         "particle": _tagged("助詞"),
         "case": _tagged("助詞-格助詞", "助詞-係助詞"),
+        "argument": lambda word: word.text in ("が", "を") and word.tag == "助詞-格助詞",
+        "role": lambda word: word.text in ("が", "を", "は", "に", "へ", "で", "と") and word.tag.startswith("助詞"),
         "topic": _tagged("助詞-係助詞"),
         "of": lambda word: word.text in ("の", "や") and word.tag.startswith("助詞"),
         "conjunctive": _tagged("助詞-接続助詞", "助詞-準体助詞", "助詞-終助詞"),
@@ -57,6 +60,9 @@ _classes = WordClasses(
             "こと もの ため よう 際 うち ほか わけ はず ところ 疑い "
             "つい よる よっ より おい おけ 対し 対する 関し 関する とも"
         ),
+        "completed": _among("予定 方針 見通し 見込み 模様 展開 形 必要 恐れ おそれ 可能 考え 意向 場合 結果 後 前 一方"),
+        "fact": _among("こと もの の"),
+        "hedge": lambda word: word.lemma in _HEDGES,
         "negation": lambda w: w.lemma in ("ない", "無い", "ず", "まい", "無し") and not w.tag.startswith("接"),
         "numeral": lambda word: word.tag == "名詞-数詞" or word.text[0].isdigit(),
         "sign": _among(
@@ -68,6 +74,8 @@ _classes = WordClasses(
         "bound": _among(
             "以上 以下 未満 以内 以降 以前 以来 超 近く 余り あまり 前後 前 後 ぶり 目 間 半 強 弱 程度 台 代 連続"
         ),
+        "exceeds": lambda word: word.lemma in ("越える", "超える", "上回る", "下回る", "満たす", "迫る"),
+        "months": _among("ヶ月 ヵ月 カ月 か月 ケ月 箇月 期"),
         "date_unit": _among("年 年度 月 日 時 分 秒 世紀"),
         "small_unit": _among("分 秒"),
         "date_word": _among(
@@ -108,6 +116,9 @@ def _numbers(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.fuse_with_previous(numeral & before(kind["of"] & before(kind["small_unit"])))
     rules.fuse_with_next(kind["sign"] & after(kind["sign"]) & after(after(numeral)))
     rules.needs_previous(numeral & before(date_unit) & after(kind["small_unit"]))  # minutes need their hour
+    rules.fuse_with_previous(numeral & before(date_unit) & after(kind["months"]))  # 20年8ヶ月
+    beyond = kind["particle"] & before(unit | numeral) & after(kind["exceeds"])
+    rules.fuse_with_previous(beyond | before(beyond))
     # Joining these across a gap would drop a date's middle, or make a new number.
     rules.never_join(numeral | unit | kind["date_word"], numeral | kind["date_word"])
 
@@ -150,7 +161,11 @@ def _predicates(rules: Rules, kind: dict[str, Flags]) -> Flags:
     rules.needs_next(kind["stem"] | (after(ending) & ~kind["final_form"] & ~kind["noun"]) | after(kind["past"]))
     rules.needs_previous(kind["do"] & before(particle))  # として, とする
     rules.needs_previous(kind["case"] & after(kind["formal"] | kind["do"]) & ~before(kind["closing"] | kind["noun"]))
+    rules.needs_previous(kind["completed"] & before(kind["adnominal"] | kind["of"]))
+    # A predicate keeps the subject or object that stands right before it, and a noun keeps its role.
+    rules.needs_previous(before(kind["argument"]) & (verb | after(kind["do"] | auxiliary)))
     nominal = kind["noun"] | kind["closing"]
+    rules.never_join(nominal & after(kind["role"]) & ~kind["date_unit"] & ~kind["loose_suffix"], ~particle & ~auxiliary)
     rules.never_join(~nominal, particle & before(nominal | kind["symbol"]), start=True)
     rules.never_join(~nominal & ~particle, particle & before(particle), start=True)
     rules.never_join(particle, particle)
@@ -186,6 +201,9 @@ def _punctuation(rules: Rules, kind: dict[str, Flags]) -> None:
     )
     rules.never_join((kind["particle"] | kind["determiner"]), closing & ~before(kind["particle"]))
     # A sentence ends on a finished predicate, or on the word that it ended on before.
-    last_word = after(stop) | (after(kind["aside"]) & (batch.run_end(closing)[batch.index] >= batch.last - 1))
-    can_end = kind["final_form"] | last_word | stop | (closing & (batch.index == batch.last))
+    last_word = after(stop) | (after(kind["aside"]) & (batch.run_end(closing) >= batch.last - 1))
+    next_hedge = batch.run_end(kind["hedge"])  # したとみられる must not become した
+    doubted = kind["hedge"][next_hedge] & (next_hedge - batch.index <= 4)
+    finished = kind["final_form"] & (~kind["adnominal"] | after(kind["fact"])) & (kind["hedge"] | ~doubted)
+    can_end = finished | last_word | stop | (closing & (batch.index == batch.last))
     rules.never_join(~can_end, stop, end=True)

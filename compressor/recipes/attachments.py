@@ -95,7 +95,9 @@ def japanese(words: Sequence[Word], heads: list[int], relations: Sequence[str]) 
 
     def is_required(node: int) -> bool:
         if inner[node]:
-            return not (words[node].tag.startswith(("名詞", "接尾辞")) and words[node + 1].tag.startswith("名詞"))
+            return words[node].tag == "名詞-数詞" or not (
+                words[node].tag.startswith(("名詞", "接尾辞")) and words[node + 1].tag.startswith("名詞")
+            )
         marker = words[node - 1] if words[node].text == "、" else words[node]
         adjacent = all(inner[node + 1 : heads[node]])
         before = words[node - 1 - (words[node].text == "、")]

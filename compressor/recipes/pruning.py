@@ -40,6 +40,8 @@ def prunings(language: str, words: Sequence[Word], label: dict[str, Any]) -> Fla
     marks = np.array([_is_mark(word) for word in words])
     worth = np.where(marks[:, None], 0, np.array(label["keep"])[:, None] - PRICES)
     for node in reversed(order[1:]):
+        # A compound is cut only where the teacher would cut it at any length.
+        required[node] |= label["relations"][node] == "inner" and label["keep"][node] > 0 and not marks[node]
         worth[heads[node]] += worth[node] if required[node] else np.maximum(worth[node], 0)
     kept = np.zeros(worth.shape, np.bool_)
     clause = other_roots[0] if other_roots else order[0]
