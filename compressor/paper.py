@@ -1,7 +1,7 @@
 """The methods of Hirao, Suzuki and Isozaki: `plm` (their a) and `bigram` (their c)."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from compressor.batch import Batch, Term
 from compressor.importance import DocumentFrequencies, gaussians, positions
 from corpora.files import reading_versioned, write_versioned
-from corpora.kernels import Floats, Ints, Singles, kernel
+from corpora.kernels import Flags, Floats, Ints, Singles, kernel
 from lmkit.scorers import NgramScorer, PatchedScorer, Scorer
 
 VERSION = 1
@@ -47,7 +47,9 @@ def _tag_pairs(tags: Ints, bounds: Ints, width: int, size: int) -> NDArray[np.in
     return pairs
 
 
-def gather_evidence(batch: Batch, frequencies: DocumentFrequencies, words: Scorer, pos: NgramScorer) -> Evidence:
+def gather_evidence(
+    batch: Batch, frequencies: DocumentFrequencies, words: Scorer, pos: NgramScorer, needed: Flags | None
+) -> Evidence:
     labels = batch.tokens.labels("pos")
     numbers = {tag: number for number, tag in enumerate(dict.fromkeys(labels), 1)}
     tags, size = list(numbers), len(numbers)
@@ -58,7 +60,7 @@ def gather_evidence(batch: Batch, frequencies: DocumentFrequencies, words: Score
     return Evidence(
         frequencies.word_weights(batch),
         positions(batch),
-        words.batch_scores(batch.as_units(words.unit)),
+        words.batch_scores(replace(batch.as_units(words.unit), needed=needed)),
         ["<s>", *tags, "</s>"],
         _tag_pairs(token_tags, batch.bounds, size + 2, batch.pair_bounds[-1]),
         table,

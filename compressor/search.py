@@ -15,7 +15,7 @@ from compressor.limits import Limit, aimed_rates, floors
 from compressor.paper import Evidence, PaperWeights, gather_evidence
 from compressor.results import Compression
 from compressor.spacing import Spacing, cut, word_costs
-from corpora.kernels import Ints
+from corpora.kernels import Flags, Ints
 from lmkit.scorers import Scorer
 
 RESCORED_PATHS = 50
@@ -39,8 +39,8 @@ class Method:
     weights: PaperWeights | Learned
     words: Scorer
 
-    def evidence(self, batch: Batch) -> Evidence:
-        return gather_evidence(batch, self.folder.frequencies, self.words, self.folder.pos)
+    def evidence(self, batch: Batch, needed: Flags | None = None) -> Evidence:
+        return gather_evidence(batch, self.folder.frequencies, self.words, self.folder.pos, needed)
 
     def search(self, batch: Batch, settings: Settings, ceilings: Ints | None = None) -> list[Compression]:
         """Compress each text, none of which is empty. `ceilings` give each its own limit in words."""
@@ -59,11 +59,12 @@ class Method:
 
         guards = guards_for(batch, settings.keep, settings.guards)
         barriers = guards.barriers()
+        evidence = self.evidence(batch, barriers == 0)
         if isinstance(self.weights, Learned):
             rates = np.repeat(aimed_rates(least, most, full), np.diff(tokens.text_bounds))
-            terms = self.weights.terms(batch, self.evidence(batch), self.words, rates, barriers)
+            terms = self.weights.terms(batch, evidence, self.words, rates, barriers)
         else:
-            terms = self.weights.terms(batch, self.evidence(batch), self.words)
+            terms = self.weights.terms(batch, evidence, self.words)
         scores = step_scores(batch, [*terms, Term("guards", None, barriers)])
         lattice = Lattice(scores, costs, guards.quotes, batch.bounds, batch.pair_bounds, tokens.text_bounds)
         rescoring = self.words.longer_context

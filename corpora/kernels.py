@@ -31,8 +31,11 @@ def kernel(function: F) -> F:
 
 
 def inline(function: F) -> F:
-    """Compile a small function into each kernel that calls it."""
-    return cast(F, numba.njit(inline="always", error_model="numpy")(function))
+    """Compile a small function, which makes no arrays, into each kernel that calls it.
+
+    Without `_nrt=False`, numba counts references to its arguments on every call, which doubles a query's time.
+    """
+    return cast(F, numba.njit(forceinline=True, _nrt=False, error_model="numpy")(function))
 
 
 def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:

@@ -3,10 +3,10 @@
 import numpy as np
 
 from corpora.kernels import Bytes, Flags, Floats, Ids, Ints, Number, Singles, inline, kernel, prefetch
-from corpora.numbering import hash_bytes, split_words
-from lmkit.formats.probing import SIGN, cell_of, extend_key, find, home_bucket, word_id
+from corpora.numbering import hash_spans, split_words
+from lmkit.formats.probing import SIGN, VOCABULARY, cell_of, extend_key, find, home_bucket, word_id
 
-_AHEAD = 6
+_AHEAD = 12
 
 
 @inline
@@ -49,6 +49,7 @@ def _first_backoff(cells: Ids, tables: Ints, word: Number) -> Number:
 @inline
 def _fetch_ngrams(cells: Ids, tables: Ints, words: Ids, position: Number) -> None:
     key = np.uint64(words[position])
+    prefetch(cells, cell_of(tables, 1, np.int64(key)))
     for length in range(1, min(len(tables) - 1, position + 1)):
         key = extend_key(key, words[position - length])
         prefetch(cells, cell_of(tables, length + 1, home_bucket(tables, length + 1, key)))
@@ -65,6 +66,8 @@ def score_ids(cells: Ids, tables: Ints, words: Ids, sizes: Ints, given_first: bo
     log_probs = np.empty(len(words) - given_first * len(sizes), np.float32)
     lengths = np.empty(len(log_probs), np.uint8)
     start = scored = 0
+    for position in range(min(_AHEAD + 1, len(words))):
+        _fetch_ngrams(cells, tables, words, position)
     for line, size in enumerate(sizes):
         known = min(int(given_first), order - 1)
         if given_first:
@@ -91,12 +94,15 @@ def score_text(
     starts, ends, sizes = split_words(text)
     words = np.empty(len(starts) + 2 * len(sizes), np.uint32)
     unknown = np.zeros(len(starts) + (end >= 0) * len(sizes), np.bool_)
+    hashes = hash_spans(text, starts, ends)
+    for word_hash in hashes[:64]:
+        prefetch(cells, cell_of(tables, VOCABULARY, home_bucket(tables, VOCABULARY, word_hash)))
     read = filled = 0
     for line, size in enumerate(sizes):
         words[filled] = begin
         filled += begin >= 0
         for _ in range(size):
-            words[filled] = word_id(cells, tables, hash_bytes(text, starts[read], ends[read]))
+            words[filled] = word_id(cells, tables, hashes[read])
             unknown[read + (end >= 0) * line] = words[filled] == 0
             read, filled = read + 1, filled + 1
         if end >= 0:
@@ -114,9 +120,9 @@ def total_score(cells: Ids, tables: Ints, text: bytes, begin: int, end: int) -> 
 
 
 @kernel
-def score_pairs(cells: Ids, tables: Ints, words: Ids, bounds: Ints, begin: int, end: int, size: int) -> Singles:
-    """log10 P(word j | word i) for every i < j of each sentence, with <s> and </s>, packed by j and then i."""
-    log_probs = np.empty(size, np.float32)
+def score_pairs(cells: Ids, tables: Ints, words: Ids, bounds: Ints, begin: int, end: int, needed: Flags) -> Singles:
+    """log10 P(word j | word i) for the needed i < j of each sentence, with <s> and </s>, packed by j and then i."""
+    log_probs = np.zeros(len(needed), np.float32)
     pair, backoffs = np.empty(2, np.uint32), np.empty(2, np.float32)
     known, filled = min(1, len(tables) - 2), 0
     for sentence in range(len(bounds) - 1):
@@ -124,8 +130,9 @@ def score_pairs(cells: Ids, tables: Ints, words: Ids, bounds: Ints, begin: int, 
         for second in range(start, stop + 1):
             pair[1] = words[second] if second < stop else end
             for first in range(start - 1, second):
-                pair[0] = words[first] if first >= start else begin
-                backoffs[0] = _first_backoff(cells, tables, pair[0])
-                log_probs[filled] = _score_word(cells, tables, pair, 1, known, backoffs)[0]
+                if needed[filled]:
+                    pair[0] = words[first] if first >= start else begin
+                    backoffs[0] = _first_backoff(cells, tables, pair[0])
+                    log_probs[filled] = _score_word(cells, tables, pair, 1, known, backoffs)[0]
                 filled += 1
     return log_probs

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from corpora.kernels import Floats, Ints, Number, Singles, bounds_of, inline
+from corpora.kernels import Flags, Floats, Ints, Number, Singles, bounds_of, inline
 from corpora.reporting import InputError
 from corpora.tokens import Unit, ranges
 from lmkit import queries
@@ -33,6 +33,7 @@ class Sentences:
     labels: Sequence[str]
     ids: Ints
     bounds: Ints
+    needed: Flags | None = None  # packed; a scorer may give the other pairs any finite score
 
     @classmethod
     def single(cls, words: Sequence[str]) -> "Sentences":
@@ -109,7 +110,8 @@ class NgramScorer(BatchScorer):
     def batch_scores(self, batch: Sentences) -> Singles:
         image, words = self.model.image, self.model.word_ids(batch.labels)[batch.ids]
         begin, end = self.model.markers
-        scores = queries.score_pairs(image.cells, image.tables, words, batch.bounds, begin, end, batch.pair_bounds[-1])
+        needed = np.ones(batch.pair_bounds[-1], np.bool_) if batch.needed is None else batch.needed
+        scores = queries.score_pairs(image.cells, image.tables, words, batch.bounds, begin, end, needed)
         scores *= np.float32(np.log(10))
         return np.exp(scores, out=scores)
 

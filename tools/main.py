@@ -1,5 +1,6 @@
 """The `lmkit` command: finds its subcommands, and turns notes, progress and errors into terminal output."""
 
+import gc
 import importlib
 import io
 import logging
@@ -71,6 +72,8 @@ def lmkit() -> None:
 def main() -> None:
     # No command multiplies large matrices, and idle BLAS threads only slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Batches make many short-lived objects and no cycles, and each full collection walks all of numba.
+    gc.set_threshold(200_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     handler = logging.StreamHandler()

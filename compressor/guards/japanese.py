@@ -60,7 +60,11 @@ _classes = WordClasses(
             "こと もの ため よう 際 うち ほか わけ はず ところ 疑い "
             "つい よる よっ より おい おけ 対し 対する 関し 関する とも"
         ),
-        "completed": _among("予定 方針 見通し 見込み 模様 展開 形 必要 恐れ おそれ 可能 考え 意向 場合 結果 後 前 一方"),
+        "completed": _among(
+            "予定 方針 見通し 見込み 模様 展開 形 必要 恐れ おそれ 可能 考え 意向 場合 結果 後 前 一方"
+        ),
+        "qualifies": _among("うち ほか 近郊 付近 周辺 沖 近く 一部 未遂 疑惑 容疑 候補 以外 予定 半分"),
+        "adverbial": lambda word: word.tag.endswith("副詞可能"),
         "fact": _among("こと もの の"),
         "hedge": lambda word: word.lemma in _HEDGES,
         "negation": lambda w: w.lemma in ("ない", "無い", "ず", "まい", "無し") and not w.tag.startswith("接"),
@@ -119,6 +123,13 @@ def _numbers(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.fuse_with_previous(numeral & before(date_unit) & after(kind["months"]))  # 20年8ヶ月
     beyond = kind["particle"] & before(unit | numeral) & after(kind["exceeds"])
     rules.fuse_with_previous(beyond | before(beyond))
+    # In AはX円、BはY円 each amount is a clause's predicate, and belongs to its own topic.
+    amount_end = unit & ~date_unit & ~kind["bound"] & after(kind["comma"])
+    topic = kind["topic"] | (kind["comma"] & before(kind["topic"]))
+    rules.fuse_with_previous(
+        numeral & before(topic) & amount_end[rules.batch.run_end(~after(numeral | unit | separator))]
+    )
+    rules.never_join(amount_end, kind["particle"])
     # Joining these across a gap would drop a date's middle, or make a new number.
     rules.never_join(numeral | unit | kind["date_word"], numeral | kind["date_word"])
 
@@ -127,6 +138,12 @@ def _words_and_names(rules: Rules, kind: dict[str, Flags]) -> None:
     before, after = rules.batch.before, rules.batch.after
     noun, katakana, latin, single = kind["noun"], kind["katakana"], kind["latin"], kind["one_kanji"]
     rules.fuse_with_next(kind["prefix"])
+    # Without these, what comes before them says something else: 東京の近郊, 殺人未遂.
+    rules.needs_next(after(kind["qualifies"]) & (noun | kind["of"]))
+    rules.needs_next(noun & after(kind["of"] & after(kind["qualifies"])))
+    # Nouns from two phrases would read as one compound.
+    timely = kind["date_unit"] | kind["date_word"] | kind["adverbial"] | kind["loose_suffix"]
+    rules.never_join(noun & ~timely, before(kind["comma"]) & ~kind["particle"])
     rules.needs_previous(kind["suffix"] & ~kind["loose_suffix"])
     rules.needs_next(after(kind["suffix"] & ~kind["loose_suffix"]))
     rules.never_join(~noun, kind["loose_suffix"], start=True)
@@ -165,6 +182,7 @@ def _predicates(rules: Rules, kind: dict[str, Flags]) -> Flags:
     # A predicate keeps the subject or object that stands right before it, and a noun keeps its role.
     rules.needs_previous(before(kind["argument"]) & (verb | after(kind["do"] | auxiliary)))
     nominal = kind["noun"] | kind["closing"]
+    rules.needs_next(nominal & after(kind["argument"] | kind["topic"]) & ~kind["date_unit"])
     rules.never_join(nominal & after(kind["role"]) & ~kind["date_unit"] & ~kind["loose_suffix"], ~particle & ~auxiliary)
     rules.never_join(~nominal, particle & before(nominal | kind["symbol"]), start=True)
     rules.never_join(~nominal & ~particle, particle & before(particle), start=True)

@@ -16,8 +16,9 @@ from corpora.kernels import Floats, Ints, Singles, kernel
 from corpora.reporting import track
 from lmkit.scorers import Scorer, pair_index
 
-PASSES = 6
-RATE = 0.04
+PASSES = 4
+RATE = 0.02
+_LEAST_UPDATES = 600  # a few pairs need more passes to have their say
 _FIRST_SQUARE = 0.3  # damps a rare feature's first updates
 
 
@@ -69,7 +70,7 @@ def fit_learned(
     weights, scales = start.features.copy(), start.scales.copy()
     squares, scale_squares = np.full_like(weights, _FIRST_SQUARE), np.ones_like(scales)
     random = np.random.default_rng(0)
-    for _ in track(range(PASSES), "training passes"):
+    for _ in track(range(max(PASSES, _LEAST_UPDATES // len(references))), "training passes"):
         order = random.permutation(len(references))
         _train_pass(features, given, wanted, batch.pair_bounds, order, weights, squares, scales, scale_squares, RATE)
     return replace(start, features=weights, scales=scales)

@@ -35,7 +35,7 @@ class Learned:
     scales: Floats  # of the terms that `given_terms` lists
     network: Network | None = None
     agreement: float = 10.0
-    threshold: float = 0.45
+    threshold: float = 0.43  # expected F1 peaks when words are kept from a chance of half the F1 up
 
     @classmethod
     def blank(cls) -> "Learned":

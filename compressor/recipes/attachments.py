@@ -23,8 +23,10 @@ _OPTIONAL = _words(
 _HEDGES = _words(
     "not n't never no only almost nearly allegedly reportedly apparently possibly probably hardly barely rarely about "
     "more less most least so too as how when where why longer back out up down off away ago there here well far long "
-    "former alleged suspected possible potential other same many few much first second last next fake false little"
+    "former alleged suspected possible potential other same many few much first second last next fake false little "
+    "third fourth several likely roughly approximately twice half past earlier later ever yet falsely wrongly"
 )
+_SETTINGS = _words("in at on after during near when while")
 _CONDITIONS = _words("if unless until than as whether without")
 _VAGUE_NOUNS = _words(
     "those people one ones something anything nothing everything anyone someone everyone all thing things way ways "
@@ -63,7 +65,9 @@ def english(words: Sequence[Word], heads: list[int], relations: Sequence[str]) -
             closes_list = len(siblings) > 1 and node == siblings[-1]
             return paired or closes_list or relations[head].startswith("nsubj") or words[head].tag == "CD"
         if relation == "obl" or relations[node] == "advcl":
-            return follows_head and not set_off and not has(head, "obj", "ccomp", "xcomp", "nsubj:pass")
+            if has(head, "obj", "ccomp", "xcomp"):
+                return node > head and not set_off and bool(markers & {"into", "of", "from"})
+            return follows_head and not set_off and (not has(head, "nsubj:pass") or not markers & _SETTINGS)
         if relation in ("nmod", "acl") and node > head and not set_off:
             superlative = any(words[child].tag == "JJS" or lower[child] in _HEDGES for child in children[head])
             return bool(markers & {"of", "that", "between"}) or lower[head] in _VAGUE_NOUNS or superlative

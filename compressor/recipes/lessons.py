@@ -80,9 +80,9 @@ def from_labels(language: str, path: Path) -> list[Lesson]:
         if sentence == 0:
             barriers = guards_for(batch, (), True).barriers()
         words = [batch.tokens.words[index] for index in batch.tokens.ids[slice(*batch.tokens.text_spans[sentence])]]
-        if len(words) != len(label["heads"]) or (options := prunings(language, words, label)) is None:
-            continue
         own_barriers = barriers[batch.pair_bounds[sentence] :]
+        if len(words) != len(label["heads"]) or (options := prunings(language, words, label, own_barriers)) is None:
+            continue
         distinct = {kept.tobytes(): kept for kept in options} if label["sureness"] > 0.4 else {}
         sized = {key: kept.copy() for key, kept in distinct.items() if _passes(kept, own_barriers)}
         if language == "ja":

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from compressor.recipes import attachments
-from corpora.kernels import Flags
+from corpora.kernels import Flags, Singles
 from corpora.tokens import Word
 
 # A word is worth its score less a price. Rising prices give shorter and shorter compressions.
@@ -15,6 +15,7 @@ NATURAL_PRICE = int(np.abs(PRICES + 0.6).argmin())
 # Dropping "he said" turns a claim into a fact, so the teacher must favour it by this much.
 _REROOTING_PRICE = 6.0
 _BRACKETS = {"``": "''", "`": "'", "(": ")", "[": "]", "「": "」", "『": "』", "（": "）"}
+_CORE = ("nsubj", "cc", "mark", "aux", "cop", "case", "det")
 _PAUSES = (",", "--", ":", ";", "-", "...")
 
 
@@ -29,7 +30,17 @@ def _top_down(heads: Sequence[int]) -> list[int]:
     return order
 
 
-def prunings(language: str, words: Sequence[Word], label: dict[str, Any]) -> Flags | None:
+def _spans(heads: Sequence[int], order: Sequence[int], marks: Flags) -> tuple[dict[int, int], dict[int, int]]:
+    """The first and the last word under each word, leaving marks aside."""
+    low = {node: node for node in np.flatnonzero(~marks).tolist()}
+    high = dict(low)
+    for node in reversed(order[1:]):
+        if node in low and heads[node] in low:
+            low[heads[node]], high[heads[node]] = min(low[heads[node]], low[node]), max(high[heads[node]], high[node])
+    return low, high
+
+
+def prunings(language: str, words: Sequence[Word], label: dict[str, Any], barriers: Singles) -> Flags | None:
     """Price x word: the best subtree at each price. None if the teacher gave no tree."""
     if label["heads"].count(-1) != 1:
         return None
@@ -38,6 +49,12 @@ def prunings(language: str, words: Sequence[Word], label: dict[str, Any]) -> Fla
     if len(order := _top_down(heads)) != len(words):
         return None
     marks = np.array([_is_mark(word) for word in words])
+    low, high = _spans(heads, order, marks)
+    for node in low if language == "en" else ():
+        # What the guards will not let go alone stays, or they would refuse every shorter compression too.
+        before, after = low[node], high[node] + 2
+        if before and after <= len(words) and not marks[before - 1 : after].any():
+            required[node] |= bool(barriers[after * (after - 1) // 2 + before])
     worth = np.where(marks[:, None], 0, np.array(label["keep"])[:, None] - PRICES)
     for node in reversed(order[1:]):
         # A compound is cut only where the teacher would cut it at any length.
@@ -54,20 +71,22 @@ def prunings(language: str, words: Sequence[Word], label: dict[str, Any]) -> Fla
         elif heads[node] == clause and label["relations"][node] == "mark":
             kept[node] &= ~rerooted
     if language == "en":
-        _punctuate(kept, words, marks, heads, label["relations"], order)
+        _punctuate(kept, words, marks, heads, label["relations"], low, high)
     _close_brackets(kept, words, marks)
     return kept.T
 
 
 def _punctuate(
-    kept: Flags, words: Sequence[Word], marks: Flags, heads: Sequence[int], relations: Sequence[str], order: list[int]
+    kept: Flags,
+    words: Sequence[Word],
+    marks: Flags,
+    heads: Sequence[int],
+    relations: Sequence[str],
+    low: dict[int, int],
+    high: dict[int, int],
 ) -> None:
     """A comma stays with the phrase that it sets off. Parsers attach punctuation too loosely to rely on."""
-    content = np.flatnonzero(~marks).tolist()
-    low, high = {node: node for node in content}, {node: node for node in content}
-    for node in reversed(order[1:]):
-        if node in low and heads[node] in low:
-            low[heads[node]], high[heads[node]] = min(low[heads[node]], low[node]), max(high[heads[node]], high[node])
+    content = list(low)
     open_pause = np.ones(kept.shape[1], np.bool_)
     for index, word in enumerate(words):
         if not marks[index]:
@@ -76,7 +95,10 @@ def _punctuate(
             left = max((node for node in content if node < index), default=index)
             right = min((node for node in content if node > index), default=index)
             owners = [node for node in content if low[node] == right and 0 <= heads[node] < node]
-            for node in (node for node in content if high[node] == left and not relations[node].startswith("nsubj")):
+            owners = [node for node in owners if relations[node] not in ("obl", "obj", "xcomp")]
+            for node in (
+                node for node in content if high[node] == left and relations[node].partition(":")[0] not in _CORE
+            ):
                 if heads[node] > node or (words[low[node] - 1].text in _PAUSES and relations[node] != "conj"):
                     owners.append(node)
             needed = (kept[owners] & kept[[heads[node] for node in owners]]).any(0) | (kept[left] & kept[right])

@@ -84,7 +84,7 @@ class Recipe:
         if self.language == "en":
             texts += [" ".join(tagged.words) for tagged in self._google[:60_000]]
         student = new_student(self.language, everything, sources.analyse(self.language, texts).words)
-        passes, words = (7, 2000) if self.language == "en" else (14, 1200)
+        passes, words = (6, 2000) if self.language == "en" else (14, 1200)
         student.study([everything] * passes, 4e-3, words, self.work / f"{self.language}-student")
         return student
 
@@ -104,7 +104,7 @@ class Recipe:
             features = fit(blank, examples).weights
             assert isinstance(features, Learned)
             mixed = replace(
-                features, features=0.4 * features.features, scales=np.append(0.4 * features.scales[:2], 0.7)
+                features, features=0.3 * features.features, scales=np.append(0.3 * features.scales[:2], 0.6)
             )
         else:
             real = lessons.from_examples(self.examples(folded).pure(), free=False) if folded else []

@@ -34,7 +34,7 @@ def _digits(data: Bytes, at: Number, end: Number, value: float) -> tuple[Number,
     return at, value
 
 
-@kernel
+@inline
 def _parse_number(data: Bytes, start: int, end: int) -> float:
     """A decimal number, or NaN. Infinities are clamped."""
     sign = -1.0 if data[start] == _MINUS else 1.0

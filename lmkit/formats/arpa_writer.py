@@ -16,7 +16,7 @@ _NUMBER_BYTES = 24
 _TAB, _SPACE, _MINUS, _POINT, _ZERO = b"\t -.0"
 
 
-@kernel
+@inline
 def _put_number(text: Bytes, at: int, value: Number) -> int:
     """Write just enough decimals to read back as the same 32-bit float. Gives the position after them."""
     size, decimals, scale = abs(np.float64(value)), 6, 1e6

@@ -41,7 +41,7 @@ def test_limits_are_ceilings_filled_to_four_fifths(shipped, sentences, rate):
 
 def test_an_impossible_limit_gives_the_shortest_safe_output(shipped):
     result = shipped.compress("県は事実を認めていない。", chars=3)
-    assert (result.text, result.fits) == ("認めていない。", False) and "nearest" in result.note
+    assert (result.text, result.fits) == ("事実を認めていない。", False) and "nearest" in result.note
 
 
 def test_sentences_share_one_limit(shipped, sentences):
