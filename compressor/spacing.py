@@ -1,5 +1,6 @@
 """Cutting a compression out of its source, and what each step of it costs in characters."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from corpora.tokens import Word, WordTable
 
 _CLOSING = frozenset([*",.;:!?)]}%/", "''", "'", "...", "--", "-", "n't"])
 _OPENING = frozenset([*"([{$£€/`", "``", "--", "-"])
+_PLAIN_FIRST_WORD = re.compile(r"[^\w@#]*(\w+)\b(?!://|@|\.\w+\.\w\w|\.\w\w)")
 START, END, LEAD, SPACE_AFTER, SPACE_BEFORE, DOT = range(6)
 _ENDS_IN_DOT, _IS_DOT = 1, 2
 
@@ -130,10 +132,8 @@ def cut(source: str, pieces: Sequence[Sequence[int]], capitalise: bool) -> str:
 
 
 def _capitalised(sentence: str) -> str:
-    for index, character in enumerate(sentence):
-        if character.isalnum():
-            # Names such as iPhone keep their own spelling.
-            if len(character.upper()) > 1 or sentence[index + 1 : index + 2].isupper():
-                break
-            return sentence[:index] + character.upper() + sentence[index + 1 :]
-    return sentence
+    """Addresses, and names such as iPhone, keep their own spelling."""
+    word = _PLAIN_FIRST_WORD.match(sentence)
+    if word is None or not word[1].islower() or len(initial := word[1][0].upper()) > 1:
+        return sentence
+    return sentence[: word.start(1)] + initial + sentence[word.start(1) + 1 :]

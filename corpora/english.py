@@ -92,7 +92,9 @@ def _sentence_ends(words: list[str], split: bool) -> Iterator[tuple[int, int]]:
             continue
         if word[0] in ".!?" and not word.startswith(".."):
             named = word == "!" and words[index - 1] in ("Yahoo", "Jeopardy")
-            if (following[0].isupper() or following[0].isdigit()) and not named:
+            # Before a small letter, a dot after a short word is more likely an unlisted abbreviation's.
+            plain_stop = word == "." and following[0].isalpha() and len(words[index - 1]) > 3
+            if (following[0].isupper() or following[0].isdigit() or plain_stop) and not named:
                 yield index, end
         elif following in _SENTENCE_OPENERS:
             yield index, end

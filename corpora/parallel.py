@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 R = TypeVar("R")
 
+START_METHOD = "fork" if sys.platform == "linux" else "spawn"
 _worker_job: Callable[[Any], Any]
 
 
@@ -45,7 +46,7 @@ def map_processes(
     for piece in pieces:
         yield job(piece)
         break
-    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+    context = multiprocessing.get_context(START_METHOD)
     alone = core_count() == 1 or multiprocessing.current_process().daemon
     with ProcessPoolExecutor(core_count(), context, _start_worker, (job,)) as pool:
         yield from _map_ahead(pool, _run_in_worker, job, pieces, lambda piece: alone or is_urgent(piece))

@@ -47,14 +47,15 @@ def build(
     tokenisation = Tokenisation.of(language, unit) if language else None
     exclusion = Exclusion.read(exclude)
     paths, sentences = _paths_or_sentences(corpus)
+    report = CorpusReport()
     if tokenisation or exclusion:
-        report = CorpusReport()
         job = tokenisation.numbered if tokenisation else _number_texts
         stream = join_texts(map_articles(job, chain(read_articles(paths, articles), sentences), exclusion, report))
-        report.announce(exclusion)
     else:
         stream = join_texts(map_threads(_number_block, track(_tokenised_blocks(paths, sentences), "blocks")))
     require_sentences(stream, paths)
+    if report.articles:
+        report.announce(exclusion)
     if not tokenisation and len(stream.spellings) > 40 * stream.vocabulary_size:
         notes.warning("the words are very long; if the text is not tokenised, add --language")
     return model_of(stream, thresholds, tokenisation)

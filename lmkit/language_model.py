@@ -108,6 +108,9 @@ class LanguageModel:
     def order(self) -> int:
         return len(self._stored.levels if isinstance(self._stored, BackoffModel) else self._stored.counts)
 
+    def __reduce__(self) -> tuple[type["LanguageModel"], tuple[object, ...]]:
+        return LanguageModel, (self._stored, self.tokenisation)
+
     def __repr__(self) -> str:
         return f"<LanguageModel of order {self.order}, {sum(self.counts):,} n-grams>"
 

@@ -5,6 +5,7 @@ import importlib
 import io
 import logging
 import os
+import signal
 import sys
 from collections.abc import Iterable
 from typing import Any
@@ -76,6 +77,8 @@ def main() -> None:
     gc.set_threshold(200_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
+    # Leaving by an exception clears away half-written outputs.
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     handler = logging.StreamHandler()
     # On a terminal, a note first clears any progress bar from its line.
     handler.setFormatter(logging.Formatter("\r\x1b[K" * sys.stderr.isatty() + "lmkit: %(message)s"))

@@ -56,8 +56,15 @@ _classes = WordClasses(
         "modifier": _tagged("JJ", "JJR", "JJS", "VBN", "VBG"),
         "preposition": _tagged("IN", "TO"),
         "and": _tagged("CC"),
+        "first_of_two": _among("between either neither whether"),
         "relative": _tagged("WDT", "WP", "WP$", "WRB"),
         "finite": _tagged("VBD", "VBZ", "VBP", "MD"),
+        "verb": lambda word: word.tag.startswith("VB") and word.tag != "VBN",
+        "object": _tagged("DT", "PRP", "PRP$", "NN", "NNS", "NNP", "JJ"),
+        "time": _among("today yesterday tomorrow tonight last next this early late"),
+        "determiner": _tagged("DT"),
+        "of": _among("of"),
+        "part": _among("one part some many most all none kind sort"),
         "modal": _tagged("MD"),
         "auxiliary": _among("is are was were be been being am has have had do does did"),
         "clause_word": _among("that because although though while if unless after before since until but"),
@@ -170,9 +177,20 @@ def _joins(rules: Rules, kind: dict[str, Flags]) -> None:
     vowel = kind["vowel"] | (kind["opening"] & after(kind["vowel"]))
     rules.never_join(kind["a"], vowel)
     rules.never_join(kind["an"], ~vowel)
-    needs_noun = article | kind["possessive"]
+    needs_noun = article | kind["possessive"] | (kind["determiner"] & after(kind["noun"] | kind["modifier"]))
+    has_object = kind["verb"] & after(kind["object"] & ~kind["time"] & ~kind["weekday"])
+    rules.never_join(
+        has_object | (kind["part"] & after(kind["of"])), mark | kind["preposition"] | kind["and"], end=True
+    )
     rules.never_join(needs_noun, article | kind["preposition"] | kind["finite"] | kind["and"] | kind["relative"])
     rules.never_join(kind["and"], kind["and"])
+    rules.needs_next(kind["and"] & after(kind["modifier"] & after(kind["noun"])))  # state and local tax
+    # "Between A and B" cannot lose its second half.
+    batch, first_of_two = rules.batch, kind["first_of_two"]
+    opener = batch.run_start(first_of_two | before(kind["and"]))
+    second_half = kind["and"] & first_of_two[opener] & (batch.index - opener < 16)
+    rules.takes_along(second_half, opener, batch.index)
+    rules.needs_next(second_half)
     unfinished = needs_noun | kind["and"] | kind["relative"] | kind["preposition"] | kind["modal"] | kind["auxiliary"]
     unfinished |= kind["modifier"] & after(kind["noun"]) & before(article)
     rules.never_join(unfinished & ~after(mark), mark, end=True)
@@ -188,5 +206,13 @@ def _punctuation(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.never_join(pause | opening | (closing & before(pause)), stop, end=True)
     rules.never_join(closing & before(pause | kind["stop"]), pause)
     rules.needs_previous(kind["aside"])
+    rules.never_join(~closing, before(closing & before(kind["comma"])))  # "It is," he said
+    # "If it rains, we stay" must not end at its comma.
+    dependent = (kind["preposition"] | kind["relative"])[batch.first]
+    rules.takes_along(
+        dependent & kind["comma"] & (batch.run_end(kind["comma"])[batch.first] == batch.index), batch.first, batch.index
+    )
     # Between two kept words, a comma or a dash is what keeps them apart.
-    rules.never_alone(pause & ~after(closing) & (batch.index != batch.first) & (batch.index != batch.last))
+    rules.never_alone(
+        (pause | kind["stop"]) & ~after(closing) & (batch.index != batch.first) & (batch.index != batch.last)
+    )

@@ -112,7 +112,7 @@ class Recipe:
             passes = [
                 3 * real + chooser.sample(cased, 3000) + chooser.sample(self._made_lessons, 3000) for _ in range(2)
             ]
-            mixed = replace(Learned.blank(), scales=np.array([0.1, 0.0, 1.0]))
+            mixed = replace(Learned.blank(), scales=np.array([0.1, 0.0, 1.0]), agreement=3.0, threshold=0.48)
         student.study(passes, 8e-4, 1000, self.work / f"{self.language}-student-{name}")
         return replace(blank, weights=replace(mixed, network=student.export()))
 

@@ -5,8 +5,9 @@ the words' spellings. Every field is a multiple of four bytes, so the file is re
 """
 
 import mmap
+import os
 import struct
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -36,6 +37,11 @@ class Image(NamedTuple):
     tables: Ints  # START, BUCKETS and WIDTH of the vocabulary, then of each order
     counts: list[int]
     content: memoryview
+    path: str = ""
+
+    def __reduce__(self) -> tuple[Callable[[str], "Image"], tuple[str]]:
+        """A worker process maps the file for itself."""
+        return open_image, (self.path,)
 
 
 def lay_out(counts: Sequence[int], multiplier: float = BUCKETS_PER_ENTRY) -> tuple[Ints, int]:
@@ -139,4 +145,4 @@ def open_image(path: PathLike) -> Image:
         raise damaged("its word list is incomplete")
     if not (np.abs(cells[tables[1, START] :][: 2 * counts[0] : 2].view(np.float32)) >= 0).all():
         raise damaged("a probability is not a number")
-    return Image(cells, tables, counts, memoryview(content))
+    return Image(cells, tables, counts, memoryview(content), os.path.abspath(path))

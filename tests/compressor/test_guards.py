@@ -45,7 +45,7 @@ def allowed(compressors):
         ("1等は500円、2等は100円。", ["2等は100円。"], r"1等は(?!500円)|円は"),
         ("東京の近郊で暮らす。", [], r"東京(?!の近郊)"),
         ("県は、町で、祭りを開いた。", ["県は祭りを開いた。"], r"、、|、。|^[、はでを]|[^た]。|[^。]$"),
-        ("The mayor did not sign the bill.", ["The mayor did not sign."], r"^(?!.*[Dd]id not sign).*(sign|bill|did)"),
+        ("The mayor did not sign it today.", ["The mayor did not sign it."], r"^(?!.*[Dd]id not sign).*(sign|it|did)"),
         ("He won't go, but she will stay.", ["She will stay."], r"wo(?!n't)|(?<!n't )\b[Gg]o"),
         ("Police found no weapon there.", [], r"(?<![Nn]o )[Ww]eapon|^(?!.* no).*found"),
         ("It lost more than $5.2 million today.", ["It lost today."], r"(?<!ore than \$)5|2(?! million)"),
@@ -57,6 +57,8 @@ def allowed(compressors):
             ["She ate a pear."],
             r"[Aa] apple|,,|,\.|^[^A-Z]| [,.]|  |\b(a|and)\.",
         ),
+        ("Talks between Iran and Iraq ended.", ["Talks ended."], r"etween Iran(?! and Iraq)"),
+        ("If it rains, they oppose the plan.", ["They oppose the plan."], r"If it rains\.|oppose\."),
         ("It left the U.S. on Monday.", ["It left the U.S."], r"\.\."),
         ("He moved to the U.S.", ["He moved."], r"[^.]$|\.\."),
         ('"I am tired," he said.', [], r'^[^"]*\bI\b'),
@@ -136,3 +138,11 @@ def test_any_text_gives_a_deletion_within_its_limit(compressors, language, data,
     assert result.fits == (len(result.text.strip()) <= chars)
     if text.strip():
         assert compressors[language].compress(text, rate=1).kept == list(range(len(result.words)))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [("“it rained.”", "“It rained.”"), ("iPhones sold.", "iPhones sold."), ("www.a.org is up.", "www.a.org is up.")],
+)
+def test_the_first_capital(compressors, text, expected):
+    assert compressors["en"].compress(text, rate=1).text == expected

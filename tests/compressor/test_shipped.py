@@ -8,6 +8,7 @@ import compressor
 import lmkit
 from compressor import Compressor
 from compressor.folder import SHIPPED
+from corpora import parallel
 from corpora.pairs import read_pairs
 
 
@@ -64,7 +65,9 @@ def test_alternatives_terms_and_diff(shipped, sentences):
     assert result.diff().replace("~~", "") == sentences[0] and "".join(result.diff().split("~~")[::2]) == result.text
 
 
-def test_a_batch_on_all_cores_equals_single_calls(shipped, sentences):
+@pytest.mark.parametrize("start_method", [parallel.START_METHOD, "spawn"])
+def test_a_batch_on_all_cores_equals_single_calls(shipped, sentences, monkeypatch, start_method):
+    monkeypatch.setattr(parallel, "START_METHOD", start_method)
     expected = [shipped.compress(text, 0.6).text for text in sentences]
     assert [result.text for result in shipped.compress_batch(sentences * 600, 0.6)] == expected * 600
 

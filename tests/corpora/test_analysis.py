@@ -25,6 +25,7 @@ def sentences(language, text):
         ("en", ["Dr. Lee left at 3 p.m. on Friday.", "It rained!", "Did it?"]),
         ("en", ['He said, "Go home."', "They went."]),
         ("en", ["She moved to the U.S.", "The U.S. Senate met (see p. 4. It is short)."]),
+        ("en", ["it rained.", "we walked 5 mi. in all."]),
         ("en", ['"Why?" he asked.']),
     ],
 )
