@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections.abc import Callable
 
+import numpy as np
+
 from compressor.guards.rules import Rules, WordClasses
 from corpora.japanese import BRACKETS
 from corpora.kernels import Flags
@@ -65,6 +67,9 @@ _classes = WordClasses(
         ),
         "qualifies": _among("うち ほか 近郊 付近 周辺 沖 近く 一部 未遂 疑惑 容疑 候補 以外 予定 半分"),
         "adverbial": lambda word: word.tag.endswith("副詞可能"),
+        "direction": _among("東 西 南 北 新"),
+        "reports": _among("伝え 報じ 報道"),
+        "ordinal": _among("第"),
         "fact": _among("こと もの の"),
         "hedge": lambda word: word.lemma in _HEDGES,
         "negation": lambda w: w.lemma in ("ない", "無い", "ず", "まい", "無し") and not w.tag.startswith("接"),
@@ -144,6 +149,9 @@ def _words_and_names(rules: Rules, kind: dict[str, Flags]) -> None:
     # Nouns from two phrases would read as one compound.
     timely = kind["date_unit"] | kind["date_word"] | kind["adverbial"] | kind["loose_suffix"]
     rules.never_join(noun & ~timely, before(kind["comma"]) & ~kind["particle"])
+    rules.never_join(kind["comma"] & before(noun & ~timely), ~before(kind["comma"]))  # a list loses whole items
+    rules.needs_next(kind["direction"] & after(noun))
+    rules.fuse_with_next(kind["of"] & before(kind["numeral"] & before(kind["ordinal"])))  # 第三のビール
     rules.needs_previous(kind["suffix"] & ~kind["loose_suffix"])
     rules.needs_next(after(kind["suffix"] & ~kind["loose_suffix"]))
     rules.never_join(~noun, kind["loose_suffix"], start=True)
@@ -214,6 +222,16 @@ def _punctuation(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.keep(stop)
     rules.never_join(comma | opening | kind["stop"] | kind["link"], kind["symbol"] & ~opening, start=True, end=True)
     rules.needs_previous(kind["aside"])
+    opener = batch.run_start(opening)
+    # An aside may go, but the particle or comma after it belongs to the word before it.
+    after_aside = before(closing & kind["aside"][opener]) & (comma | (kind["particle"] & ~kind["of"]))
+    rules.takes_along(after_aside & ~kind["date_unit"][opener - 1], np.maximum(opener - 1, batch.first), batch.index)
+    # A short quotation that ends in a noun is a title or a term.
+    closer = batch.run_end(closing)
+    titled = opening[opener] & ~kind["aside"][opener] & (closing & before(kind["noun"]))[closer] & (closer - opener < 9)
+    rules.fuse_with_previous(
+        titled & (batch.run_end(closing)[opener] == closer) & (opener + 1 < batch.index) & ~closing
+    )
     rules.never_join(
         kind["noun"] & ~before(comma) & ~kind["date_unit"] & ~kind["date_word"], comma & ~before(kind["noun"])
     )
@@ -223,5 +241,8 @@ def _punctuation(rules: Rules, kind: dict[str, Flags]) -> None:
     next_hedge = batch.run_end(kind["hedge"])  # したとみられる must not become した
     doubted = kind["hedge"][next_hedge] & (next_hedge - batch.index <= 4)
     finished = kind["final_form"] & (~kind["adnominal"] | after(kind["fact"])) & (kind["hedge"] | ~doubted)
+    # In 新聞は…したと伝えた, the reporter would be left as the subject of what it reports.
+    has_topic = kind["topic"][batch.run_end(kind["topic"] | comma)][batch.first]
+    finished &= ~(has_topic & after(after(kind["reports"])))
     can_end = finished | last_word | stop | (closing & (batch.index == batch.last))
     rules.never_join(~can_end, stop, end=True)

@@ -69,8 +69,11 @@ def from_examples(examples: Examples, free: bool = True) -> list[Lesson]:
     return lessons
 
 
-def from_labels(language: str, path: Path) -> list[Lesson]:
-    """Pruned trees that pass the guards."""
+def from_labels(language: str, path: Path, like_pairs: bool) -> list[Lesson]:
+    """Pruned trees that pass the guards.
+
+    For sentences like those of the real pairs, the teacher's own choice of words is the one for a free length.
+    """
     labels = [parse_record(line, place) for place, line in read_lines(path)]
     lessons = []
     barriers = np.empty(0, np.float32)
@@ -85,8 +88,8 @@ def from_labels(language: str, path: Path) -> list[Lesson]:
             continue
         distinct = {kept.tobytes(): kept for kept in options} if label["sureness"] > 0.4 else {}
         sized = {key: kept.copy() for key, kept in distinct.items() if _passes(kept, own_barriers)}
-        if language == "ja":
-            free = [np.array(label["keep"]) > 0]
+        if like_pairs:
+            free = [_with_commas([word.text for word in words], np.array(label["keep"]) > 0)]
         else:
             free = [kept for key, kept in sized.items() if key == options[NATURAL_PRICE].tobytes()]
         lessons.append(Lesson(attributes, free, list(sized.values()), label))

@@ -2,7 +2,7 @@
 
 import copy
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -19,7 +19,7 @@ from compressor.preparing import prepare
 from compressor.recipes import lessons, sources
 from compressor.recipes.lessons import Lesson
 from compressor.recipes.student import Student, new_student
-from compressor.recipes.teacher import label_news
+from compressor.recipes.teacher import RECASED_PAIRS, Teacher, train_teacher, write_labels
 from compressor.search import Method
 from compressor.training import fit, untrained
 from corpora.pairs import Pair, read_pairs
@@ -28,6 +28,8 @@ from corpora.treebanks import read_conllu
 
 # These pairs are measured in folds; the shipped model then learns from all of them.
 FOLDED_PAIRS = {"ja": "ja/leads.jsonl", "en": "en/broadcast.jsonl"}
+LABELLED_NEWS = {"en": 80_000, "ja": 30_000}
+RELABELLED_PAIRS = 60_000
 
 
 @dataclass(frozen=True)
@@ -64,11 +66,27 @@ class Recipe:
         return sources.main_pairs(self.data, self.language)[sources.TUNING_PAIRS[self.language] :]
 
     @cached_property
-    def _made_lessons(self) -> list[Lesson]:
-        labels = self.work / f"{self.language}-labels.jsonl"
+    def _teacher(self) -> Teacher:
+        return train_teacher(self.data, self.language, self.work / f"{self.language}-teacher")
+
+    def _labelled(self, name: str, texts: Callable[[], list[str]], like_pairs: bool) -> list[Lesson]:
+        labels = self.work / f"{self.language}-{name}.jsonl"
         if not labels.exists():
-            label_news(self.data, self.language, labels)
-        return lessons.from_labels(self.language, labels)
+            write_labels(self._teacher, texts(), labels)
+        return lessons.from_labels(self.language, labels, like_pairs)
+
+    @cached_property
+    def _made_lessons(self) -> list[Lesson]:
+        count = LABELLED_NEWS[self.language]
+        return self._labelled(
+            "labels", lambda: sources.unlabelled(self.data, self.language)[:count], self.language == "ja"
+        )
+
+    @cached_property
+    def _relabelled_lessons(self) -> list[Lesson]:
+        """Google sentences that the teacher has not seen. Its choices are less noisy than their references."""
+        unseen = self._google[len(self._main_pairs) :][RECASED_PAIRS : RECASED_PAIRS + RELABELLED_PAIRS]
+        return self._labelled("leads", lambda: [" ".join(s.words) for s in unseen if 5 < len(s.words) <= 55], True)
 
     @cached_property
     def _real_lessons(self) -> list[Lesson]:
@@ -86,6 +104,14 @@ class Recipe:
         student = new_student(self.language, everything, sources.analyse(self.language, texts).words)
         passes, words = (6, 2000) if self.language == "en" else (14, 1200)
         student.study([everything] * passes, 4e-3, words, self.work / f"{self.language}-student")
+        if self.language == "en":
+            chooser, cased = random.Random(0), self._real_lessons[: len(self._main_pairs)]
+            others = [
+                chooser.sample(self._made_lessons, 35_000) + chooser.sample(self._real_lessons, 20_000) for _ in "ab"
+            ]
+            student.study(
+                [self._relabelled_lessons + cased + own for own in others], 1e-3, words, self.work / "en-student-2"
+            )
         return student
 
     def finished(self, folded: Sequence[Pair], name: str) -> Method:
@@ -109,10 +135,9 @@ class Recipe:
         else:
             real = lessons.from_examples(self.examples(folded).pure(), free=False) if folded else []
             cased = self._real_lessons[: len(self._main_pairs)]
-            passes = [
-                3 * real + chooser.sample(cased, 3000) + chooser.sample(self._made_lessons, 3000) for _ in range(2)
-            ]
-            mixed = replace(Learned.blank(), scales=np.array([0.1, 0.0, 1.0]), agreement=3.0, threshold=0.48)
+            pools = cased, self._made_lessons, self._relabelled_lessons
+            passes = [3 * real + [x for pool in pools for x in chooser.sample(pool, 2500)] for _ in range(2)]
+            mixed = replace(Learned.blank(), scales=np.array([0.1, 0.0, 1.0]), agreement=3.0, threshold=0.53)
         student.study(passes, 8e-4, 1000, self.work / f"{self.language}-student-{name}")
         return replace(blank, weights=replace(mixed, network=student.export()))
 

@@ -53,6 +53,13 @@ class Student(nn.Module):
         # Only training uses this: copying the teacher's trees and scores teaches the reader syntax.
         self.imitation = nn.Linear(2 * shape.hidden, 1 + 2 * 48 + _RELATIONS)
 
+    def get_extra_state(self) -> Any:
+        """A checkpoint's embeddings mean nothing without its vocabulary."""
+        return torch.from_numpy(self.vocabulary)
+
+    def set_extra_state(self, state: Any) -> None:
+        self.vocabulary = state.numpy()
+
     def read(self, rows: Any) -> Any:
         words = self.dropout(self.embedding(rows).sum(2))
         return self.dropout(self.reader(words.transpose(0, 1))[0].transpose(0, 1))

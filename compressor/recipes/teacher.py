@@ -22,7 +22,7 @@ from corpora.treebanks import Tree
 
 ENCODERS = {"en": "FacebookAI/roberta-base", "ja": "FacebookAI/xlm-roberta-base"}
 ENCODER_LAYERS = 8
-LABELLED_SENTENCES = {"en": 80_000, "ja": 30_000}
+RECASED_PAIRS = 14_000
 _BUCKETS = 1 << 13
 
 
@@ -130,20 +130,18 @@ def _keep_lessons(language: str, pairs: Sequence[Pair]) -> list[Lesson]:
     return [lesson for lesson in lessons if len(lesson.words) < 120]
 
 
-def label_news(data: Path, language: str, output: Path) -> None:
-    """Train a teacher, then write a tree and word scores for each unlabelled sentence."""
+def train_teacher(data: Path, language: str, checkpoint: Path) -> Teacher:
     torch.manual_seed(0)
     kept = _keep_lessons(language, sources.main_pairs(data, language))
     tuning, kept = kept[: sources.TUNING_PAIRS[language]], kept[sources.TUNING_PAIRS[language] :]
     if language == "en":
         train, dev = (list(sources.english_trees(data / f"en/ewt-{part}.conllu.gz")) for part in ("train", "dev"))
-        recased = sources.as_pairs(sources.google_recased(data, 14_000))
+        recased = sources.as_pairs(sources.google_recased(data, RECASED_PAIRS))
         lessons = 3 * _tree_lessons(language, train) + kept + _keep_lessons(language, recased)
     else:
         train, dev = (list(sources.japanese_trees(data / f"ja/wikipedia-{part}.knp.gz")) for part in ("train", "dev"))
         lessons = 2 * _tree_lessons(language, train) + 5 * kept
     teacher = Teacher(language, sorted({name for tree in train for name in tree.relations}))
-    checkpoint = output.with_suffix(".teacher")
     added = [weight for name, weight in teacher.named_parameters() if not name.startswith("encoder.")]
     groups = [{"params": list(teacher.encoder.parameters()), "lr": 6e-5}, {"params": added, "lr": 1e-3}]
     batches = [[lessons[row] for row in rows] for rows in batches_by_length([len(x.words) for x in lessons], 700)]
@@ -159,8 +157,12 @@ def label_news(data: Path, language: str, output: Path) -> None:
     choices = [(np.array(label["keep"]) > 0, np.array(lesson.keep)) for lesson, label in teacher.label(tuning)]
     f1 = np.mean([2 * (found * right).sum() / (found.sum() + right.sum()) for found, right in choices])
     notes.info("%s teacher: %.3f of development heads right, word F1 %.3f", language, np.mean(heads), f1)
+    return teacher
 
-    texts = sources.unlabelled(data, language)[: LABELLED_SENTENCES[language]]
+
+def write_labels(teacher: Teacher, texts: Sequence[str], output: Path) -> None:
+    """Write a tree and word scores for each sentence."""
+    language = teacher.language
     space = " " if language == "en" else ""
     with whole_output(output) as draft, draft.open("wb") as stream:
         for lesson, label in teacher.label([Lesson(words) for words in _words(language, texts)]):
