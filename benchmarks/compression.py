@@ -10,28 +10,29 @@ from timing import LMKIT, race, report, shell
 from compressor import Compressor
 from corpora.articles import read_articles
 from corpora.english import EnglishAnalyser
-from corpora.japanese import JapaneseAnalyser
+from corpora.japanese import DETAILED_FORMAT, JapaneseAnalyser
 from corpora.treebanks import read_conllu
 
 COPIES = 100
+WORD_AND_TAG = r"%m\t%F-[0,1,2,3]\n"
 # The same library, dictionary and fields as lmkit uses, and nothing else.
 BARE_MECAB = "import MeCab, sys; sys.stdout.writelines(map(MeCab.Tagger(sys.argv[1]).parse, sys.stdin))"
 
 
-def bare_mecab(texts: list[str], path: Path):
+def bare_mecab(texts: list[str], path: Path, formats: tuple[str, str]):
     path.write_text("".join(f"{text}\n" for text in texts), encoding="utf-8")
-    command = [sys.executable, "-c", BARE_MECAB, shlex.join(JapaneseAnalyser("unidic-lite").arguments)]
+    command = [sys.executable, "-c", BARE_MECAB, JapaneseAnalyser("unidic-lite").arguments(*formats)]
     return shell(f"{shlex.join(command)} < {path}")
 
 
 def time_japanese(data: Path, work: Path) -> None:
     corpus, leads = [data / "ja/wikinews.jsonl.gz", data / "ja/kyoto-articles.jsonl.gz"], data / "ja/leads.jsonl"
     arguments = shlex.join(map(str, [*corpus, "--language", "ja", "--exclude", leads, "-o", work / "news"]))
-    peer = bare_mecab(list(read_articles(corpus)), work / "corpus.txt")
+    peer = bare_mecab(list(read_articles(corpus)), work / "corpus.txt", (WORD_AND_TAG, WORD_AND_TAG))
     report("prepare", *race(shell(f"{LMKIT} prepare {arguments}"), peer))
 
     texts = list(read_articles([leads])) * COPIES
-    peer = bare_mecab(texts, work / "leads.txt")
+    peer = bare_mecab(texts, work / "leads.txt", DETAILED_FORMAT)
     for method in ("plm", "learned"):
         compressor = Compressor.load("ja", method)
         command, python, mecab = race(

@@ -43,7 +43,7 @@ class _Analyse:
     tokenisation: Tokenisation
 
     def __call__(self, articles: list[str]) -> _Part:
-        tokens = self.tokenisation.analyse(articles)
+        tokens = self.tokenisation.analyse(articles, brief=True)
         words = number_tokens(tokens, "word")
         hashes = hash_lines(words.spellings)
         counts = _count_articles(words.ids, tokens.bounds[tokens.text_bounds], len(hashes))

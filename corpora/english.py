@@ -125,7 +125,9 @@ class EnglishAnalyser:
     def tagger(self) -> Tagger:
         return Tagger.load()
 
-    def analyse(self, texts: Sequence[str], *, split: bool = True, tokenized: bool = False) -> Tokens:
+    def analyse(
+        self, texts: Sequence[str], *, split: bool = True, tokenized: bool = False, brief: bool = False
+    ) -> Tokens:
         flat_words: list[str] = []
         flat_spans: list[tuple[int, int]] = []
         lengths: list[int] = []

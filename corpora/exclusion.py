@@ -19,8 +19,8 @@ _PENN_BRACKETS = re.compile(r"-[LR][RSC]B-")
 
 
 def _letters(text: str) -> str:
-    """What is left of a text without its spacing, punctuation, character width and case."""
-    return _NOT_LETTERS.sub("", unicodedata.normalize("NFKC", _PENN_BRACKETS.sub("", text))).casefold()
+    """What is left of a text without its spacing, punctuation, accents, character width and case."""
+    return _NOT_LETTERS.sub("", unicodedata.normalize("NFKD", _PENN_BRACKETS.sub("", text))).casefold()
 
 
 def _is_distinctive(letters: str) -> bool:

@@ -4,10 +4,12 @@ import importlib.util
 import re
 import shlex
 import threading
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, lru_cache
 from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
+from typing import Any
 
 import MeCab
 import numpy as np
@@ -21,12 +23,9 @@ BRACKETS = dict(zip("「『（(［[｛{〈《【〔“‘｢〝", "」』）)］
 # MeCab's memory grows with a sentence, so text with no full stop at all is cut at this many characters.
 LONGEST_SENTENCE = 8192
 # Surface, part of speech, inflected form and lemma. Unknown words have only the first two.
-OUTPUT_FORMAT = [
-    "--output-format-type=",
-    r"--node-format=%m\t%F-[0,1,2,3]\t%f[5]\t%f[7]\n",
-    r"--unk-format=%m\t%F-[0,1,2,3]\t\t\n",
-    r"--eos-format=\n",
-]
+DETAILED_FORMAT = r"%m\t%F-[0,1,2,3]\t%f[5]\t%f[7]\n", r"%m\t%F-[0,1,2,3]\t\t\n"
+# Surface and context id, which fixes a known word's tag. Picking out fields takes MeCab a third of its time.
+_BRIEF_FORMAT = r"%m\t%phl\n", DETAILED_FORMAT[1]
 
 _PACKAGES = {"unidic": "unidic", "unidic-lite": "unidic_lite"}
 _ODD_SPACE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\xa0\u1680\u2000-\u200b\u2028\u2029\u202f\u205f\u3000\ufeff]")
@@ -124,12 +123,33 @@ class JapaneseAnalyser:
             raise InputError(
                 f"the model needs the dictionary {self.dictionary}; install it and run `python -m unidic download`"
             )
-        # Later flags win over the ones that mecab-python3 adds for a `unidic` that may have no data.
-        self.arguments = ["-r", str(folder / "dicrc"), "-d", str(folder), *OUTPUT_FORMAT]
-        self._tagger = MeCab.Tagger(shlex.join(self.arguments))
+        self._folder = folder
         self._lock = threading.Lock()
 
-    def analyse(self, texts: Sequence[str], *, split: bool = True, tokenized: bool = False) -> Tokens:
+    def arguments(self, known: str, unknown: str) -> str:
+        """MeCab's flags for these formats. They win over those that mecab-python3 adds for a `unidic` with no data."""
+        formats = ["--output-format-type=", f"--node-format={known}", f"--unk-format={unknown}", r"--eos-format=\n"]
+        return shlex.join(["-r", str(self._folder / "dicrc"), "-d", str(self._folder), *formats])
+
+    @cached_property
+    def _detailed(self) -> tuple[Any, Callable[[str], Word]]:
+        return MeCab.Tagger(self.arguments(*DETAILED_FORMAT)), _read_word
+
+    @cached_property
+    def _brief(self) -> tuple[Any, Callable[[str], Word]]:
+        contexts = (line.split(" ", 1) for line in (self._folder / "left-id.def").read_text("utf-8").splitlines())
+        tags = {number: "-".join(f for f in fields.split(",")[:4] if f != "*") for number, fields in contexts}
+
+        def read_word(line: str) -> Word:
+            text, _, context = line.partition("\t")
+            return _read_word(f"{text}\t{tags[context]}\t\t" if context in tags else line)
+
+        return MeCab.Tagger(self.arguments(*_BRIEF_FORMAT)), lru_cache(WORD_CACHE_SIZE)(read_word)
+
+    def analyse(
+        self, texts: Sequence[str], *, split: bool = True, tokenized: bool = False, brief: bool = False
+    ) -> Tokens:
+        tagger, read_word = self._brief if brief else self._detailed
         owners, shifts, sentences = [], [], []
         for owner, text in enumerate(texts):
             for start, sentence in _pieces(_ODD_SPACE.sub(" ", text), split):
@@ -137,14 +157,14 @@ class JapaneseAnalyser:
                 shifts.append(start)
                 sentences.append(sentence)
         with self._lock:
-            output = "".join(map(self._tagger.parse, sentences))
+            output = "".join(map(tagger.parse, sentences))
         spellings, ids = number_lines(output.encode())
         lines = unspell(spellings)
-        words = list(map(_read_word, lines))
-        sizes = np.array([len(word.text) for word in words], np.int64)
+        words = list(map(read_word, lines))
+        sizes = np.fromiter(map(len, map(itemgetter(0), words)), np.int64, len(words))
         starts, lengths = _locate(
             ids,
-            np.array([ord(line[:1] or "\n") for line in lines], np.int64),
+            np.array(lines, "U1").view(np.uint32).astype(np.int64),
             sizes,
             np.frombuffer("".join(sentences).encode("utf-32-le"), np.uint32),
             bounds_of(list(map(len, sentences))),

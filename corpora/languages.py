@@ -17,8 +17,13 @@ class Analyser(Protocol):
     language: str
     dictionary: str
 
-    def analyse(self, texts: Sequence[str], *, split: bool = True, tokenized: bool = False) -> Tokens:
-        """Without `split`, each text is one sentence. With `tokenized`, spaces alone divide the words."""
+    def analyse(
+        self, texts: Sequence[str], *, split: bool = True, tokenized: bool = False, brief: bool = False
+    ) -> Tokens:
+        """Without `split`, each text is one sentence. With `tokenized`, spaces alone divide the words.
+
+        With `brief`, words may lack their inflection and lemma, which is faster.
+        """
 
 
 @cache

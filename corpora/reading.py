@@ -15,7 +15,7 @@ from corpora.reporting import notes, track
 from corpora.tokens import Tokens, Unit
 
 R = TypeVar("R")
-_BATCH_CHARACTERS = 1 << 17
+_BATCH_CHARACTERS = 1 << 18
 
 
 @dataclass
@@ -71,15 +71,17 @@ class Tokenisation:
     def of(cls, language: str, unit: Unit = "word", dictionary: str | None = None) -> "Tokenisation":
         return cls(language, analyser_for(language, dictionary).dictionary, unit)
 
-    def analyse(self, texts: list[str], split: bool = True, tokenized: bool = False) -> Tokens:
-        return analyser_for(self.language, self.dictionary).analyse(texts, split=split, tokenized=tokenized)
+    def analyse(self, texts: list[str], split: bool = True, tokenized: bool = False, brief: bool = False) -> Tokens:
+        return analyser_for(self.language, self.dictionary).analyse(
+            texts, split=split, tokenized=tokenized, brief=brief
+        )
 
     def numbered(self, texts: list[str]) -> NumberedText:
-        return number_tokens(self.analyse(texts), self.unit)
+        return number_tokens(self.analyse(texts, brief=True), self.unit)
 
     def lines(self, texts: list[str]) -> list[list[str]]:
         """The sentences of each text, with spaces between the words."""
-        tokens = self.analyse(texts)
+        tokens = self.analyse(texts, brief=True)
         flat = np.array(tokens.labels(self.unit), object)[tokens.ids].tolist()
         bounds, text_bounds = tokens.bounds.tolist(), tokens.text_bounds.tolist()
         lines = [" ".join(flat[bounds[index] : bounds[index + 1]]) for index in range(len(bounds) - 1)]

@@ -63,6 +63,9 @@ _classes = WordClasses(
         "object": _tagged("DT", "PRP", "PRP$", "NN", "NNS", "NNP", "JJ"),
         "time": _among("today yesterday tomorrow tonight last next this early late"),
         "determiner": _tagged("DT"),
+        "ago": _among("ago"),
+        "than": _among("than"),
+        "compares": lambda word: word.tag in ("JJR", "RBR") or word.text in ("rather", "other"),
         "of": _among("of"),
         "part": _among("one part some many most all none kind sort"),
         "modal": _tagged("MD"),
@@ -133,6 +136,9 @@ def _numbers(rules: Rules, kind: dict[str, Flags]) -> None:
     counted = kind["noun"] & ~after(kind["noun"]) & ~kind["name"] & number[counted_from]
     rules.takes_along(counted, counted_from, batch.index)
     rules.needs_previous(number & before(month))
+    rules.fuse_with_previous(kind["ago"] | after(kind["ago"]))
+    compared = batch.run_start(kind["compares"])  # "hit harder than" cannot stop at "harder"
+    rules.takes_along(kind["than"] & kind["compares"][compared], compared, batch.index)
     rules.needs_next(number & after(month))
     rules.never_join(number | month | unit, opens | month)
     rules.never_join(month, kind["comma"] & before(number) & after(number))
@@ -193,7 +199,7 @@ def _joins(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.needs_next(second_half)
     unfinished = needs_noun | kind["and"] | kind["relative"] | kind["preposition"] | kind["modal"] | kind["auxiliary"]
     unfinished |= kind["modifier"] & after(kind["noun"]) & before(article)
-    rules.never_join(unfinished & ~after(mark), mark, end=True)
+    rules.never_join(unfinished & (~after(mark) | kind["preposition"] | kind["and"]), mark, end=True)
 
 
 def _punctuation(rules: Rules, kind: dict[str, Flags]) -> None:

@@ -63,6 +63,7 @@ def allowed(compressors):
         ),
         ("Talks between Iran and Iraq ended.", ["Talks ended."], r"etween Iran(?! and Iraq)"),
         ("If it rains, they oppose the plan.", ["They oppose the plan."], r"If it rains\.|oppose\."),
+        ("It fell harder today than two years ago.", ["It fell."], r"[Hh]arder(?!.*than)|(?<!years )[Aa]go"),
         ("It left the U.S. on Monday.", ["It left the U.S."], r"\.\."),
         ("He moved to the U.S.", ["He moved."], r"[^.]$|\.\."),
         ('"I am tired," he said.', [], r'^[^"]*\bI\b'),

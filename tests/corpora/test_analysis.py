@@ -122,3 +122,9 @@ def test_knp_phrases(tmp_path):
 )
 def test_language_detection(text, language):
     assert detect_language(text) == language
+
+
+def test_brief_analysis_gives_the_same_words_and_tags(examples):
+    texts = [(examples / "news-ja.txt").read_text("utf-8"), "Xyzzy ヌポポリン 12345 ☃ 𠮷 αβγ 3-1 [注]"]
+    brief, detailed = (analyser_for("ja").analyse(texts, brief=flag) for flag in (True, False))
+    assert brief.by_text() == detailed.by_text() and brief.by_text("pos") == detailed.by_text("pos")
