@@ -15,8 +15,10 @@ from corpora.exclusion import Exclusion
 from corpora.files import PathLike, check_output, whole_output, write_versioned
 from corpora.kernels import Hashes, Ids, Ints, kernel
 from corpora.numbering import NumberedText, hash_lines, number_distinct
+from corpora.parallel import map_threads
 from corpora.reading import CorpusReport, Tokenisation, map_articles, number_tokens
 from corpora.reporting import InputError, notes
+from lmkit import LanguageModel
 from lmkit.building import model_of, pruning_thresholds, require_sentences
 from lmkit.stream import join_texts
 
@@ -89,10 +91,6 @@ def prepare(
     require_sentences(words, paths)
     report.announce(exclusion)
     tag_tokenisation = Tokenisation(language, tokenisation.dictionary, "pos")
-    models = {
-        "words": model_of(words, thresholds, tokenisation),
-        "pos": model_of(join_texts(part.tags for part in parts), [0, 0], tag_tokenisation),
-    }
     kept_articles = report.articles - report.excluded_articles
     sizes = {
         "articles": kept_articles,
@@ -101,11 +99,18 @@ def prepare(
     }
     with whole_output(output) as draft:
         draft.mkdir()
-        for name, model in models.items():
+
+        def store(name: str, model: LanguageModel) -> None:
             model.save(draft / f"{name}.binary")
             if arpa or (output / f"{name}.arpa").exists():
                 model.save(draft / f"{name}.arpa")
-        _frequencies(parts, kept_articles).save(draft / FREQUENCIES)
+
+        jobs = [
+            lambda: store("words", model_of(words, thresholds, tokenisation)),
+            lambda: store("pos", model_of(join_texts(part.tags for part in parts), [0, 0], tag_tokenisation)),
+            lambda: _frequencies(parts, kept_articles).save(draft / FREQUENCIES),
+        ]
+        list(map_threads(lambda job: job(), jobs))
         manifest = {"language": language, "dictionary": tokenisation.dictionary, **sizes}
         write_versioned(draft / MANIFEST, VERSION, manifest | {"excluded_articles": report.excluded_articles})
     notes.info("prepared %s from %s", output, ", ".join(f"{size:,} {name}" for name, size in sizes.items()))

@@ -6,7 +6,7 @@ import shlex
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, lru_cache
-from itertools import groupby
+from itertools import compress, groupby
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -52,13 +52,11 @@ def dictionary_folder(name: str) -> Path | None:
 
 def sentence_spans(line: str) -> Iterator[tuple[int, int]]:
     """Split one line. Nothing ends between a bracket and its partner; a bracket with no partner is ignored."""
-    start = 0
-    if _INNER_STOP.search(line):
-        enclosed = _enclosed(line)
-        for stop in _SENTENCE_END.finditer(line):
-            if not enclosed[stop.start()]:
-                yield start, stop.end()
-                start = stop.end()
+    start, enclosed = 0, _enclosed(line)
+    for stop in _SENTENCE_END.finditer(line):
+        if not enclosed[stop.start()]:
+            yield start, stop.end()
+            start = stop.end()
     if start < len(line):
         yield start, len(line)
 
@@ -80,9 +78,12 @@ def _pieces(text: str, split: bool) -> Iterator[tuple[int, str]]:
     """The start and the text of each sentence."""
     offset = 0
     for line in text.split("\n") if split else [text.replace("\n", " ")]:
-        for start, end in sentence_spans(line) if split else [(0, len(line))]:
-            for cut in range(start, end, LONGEST_SENTENCE):
-                yield offset + cut, line[cut : min(end, cut + LONGEST_SENTENCE)]
+        if len(line) <= LONGEST_SENTENCE and not (split and _INNER_STOP.search(line)):
+            yield offset, line
+        else:
+            for start, end in sentence_spans(line) if split else [(0, len(line))]:
+                for cut in range(start, end, LONGEST_SENTENCE):
+                    yield offset + cut, line[cut : min(end, cut + LONGEST_SENTENCE)]
         offset += len(line) + 1
 
 
@@ -175,7 +176,7 @@ class JapaneseAnalyser:
         filled = lengths > 0
         tokens = Tokens(
             texts,
-            [word for word in words if word.text],
+            list(compress(words, real.tolist())),
             (np.cumsum(real) - 1)[word_ids],
             starts,
             starts + sizes[word_ids],

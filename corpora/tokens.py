@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import pairwise
+from operator import itemgetter
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -56,7 +57,7 @@ class Tokens:
 
     def labels(self, unit: Unit) -> list[str]:
         """The spelling or the tag of each distinct word."""
-        return [word.text if unit == "word" else word.tag for word in self.words]
+        return list(map(itemgetter(0 if unit == "word" else 1), self.words))
 
     def sentences(self) -> Iterator[list[Token]]:
         words = [self.words[index] for index in self.ids.tolist()]
