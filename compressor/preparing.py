@@ -1,7 +1,7 @@
 """From raw articles to a model folder, in one pass."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -105,7 +105,7 @@ def prepare(
             if arpa or (output / f"{name}.arpa").exists():
                 model.save(draft / f"{name}.arpa")
 
-        jobs = [
+        jobs: list[Callable[[], None]] = [
             lambda: store("words", model_of(words, thresholds, tokenisation)),
             lambda: store("pos", model_of(join_texts(part.tags for part in parts), [0, 0], tag_tokenisation)),
             lambda: _frequencies(parts, kept_articles).save(draft / FREQUENCIES),

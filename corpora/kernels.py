@@ -68,7 +68,7 @@ class _CompileNote(event.Listener):  # type: ignore[misc]
         ours = started.data["dispatcher"].py_func.__module__.startswith(("corpora.", "lmkit.", "compressor."))
         if ours and not self.said:
             self.said = True
-            notes.info("compiling for this machine; later runs start at once")
+            notes.info("compiling for this machine; the result is kept for later runs")
 
     def on_end(self, ended: Any) -> None:
         pass
