@@ -58,7 +58,7 @@ def read_blocks(path: PathLike, size: int = 1 << 22, eager: bool = False) -> Ite
         block = Block(data, source, line)
         _check_encoding(block)
         yield block
-        line += data.count(b"\n")
+        line += int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))  # far faster than bytes.count
 
 
 def read_lines(path: PathLike) -> Iterator[tuple[str, str]]:

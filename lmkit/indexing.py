@@ -67,8 +67,7 @@ def index_ngrams(unigrams: BackoffModel, higher: list[Listed], source: str) -> B
             levels.pop()
             higher[len(levels) - 1] = _with_implied(higher[len(levels) - 1], missing)
             continue
-        keys = context.astype(np.uint64) << np.uint64(32) | rows[:, -1]
-        order = np.argsort(keys)
+        order = np.argsort(context.view(np.uint64) << np.uint64(32) | rows[:, -1])
         ngrams = Ngrams(context.astype(np.uint32)[order], suffix.astype(np.uint32)[order], rows[:, -1][order])
         twice = (ngrams.context[1:] == ngrams.context[:-1]) & (ngrams.word[1:] == ngrams.word[:-1])
         if twice.any():

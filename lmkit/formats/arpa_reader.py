@@ -19,6 +19,7 @@ from lmkit.stream import unify_unknown
 
 MISSING_UNKNOWN_LOG_PROB = -100.0  # as in KenLM
 
+_BLOCK_BYTES = 1 << 20
 _COUNT = re.compile(r"\s*ngram\s+(\d+)\s*=\s*(\d+)\s*")
 _PLUS, _MINUS, _POINT, _ZERO, _E, _I, _N, _F = b"+-.0einf"
 _LOWER_CASE = 32
@@ -77,7 +78,7 @@ def _parse_lines(
 def _sections(path: PathLike) -> Iterator[tuple[tuple[str, str], Block]]:
     """Pieces of the file, each after its heading and that heading's place."""
     heading = ("", "")
-    for data, source, line in track(read_blocks(path), "ARPA blocks"):
+    for data, source, line in track(read_blocks(path, _BLOCK_BYTES), "ARPA blocks"):
         start = 0
         while start < len(data):
             if data.startswith(b"\\", start):
@@ -85,7 +86,8 @@ def _sections(path: PathLike) -> Iterator[tuple[tuple[str, str], Block]]:
                 heading = (data[start:end].decode().strip(), f"{source}, line {line}")
                 yield heading, Block(b"", source, line + 1)
             else:
-                end = data.find(b"\n\\", start) + 1 or len(data)
+                # Finding one byte is much the faster search, and most blocks have no backslash at all.
+                end = (b"\\" in data and data.find(b"\n\\", start) + 1) or len(data)
                 yield heading, Block(data[start:end], source, line)
             line += data.count(b"\n", start, end) if end < len(data) else 0
             start = end
