@@ -16,7 +16,7 @@ from compressor.paper import Evidence, PaperWeights, gather_evidence
 from compressor.results import Compression
 from compressor.spacing import Spacing, cut, word_costs
 from corpora.kernels import Flags, Ints
-from lmkit.scorers import Scorer
+from lmkit.scorers import Scorer, path_steps
 
 RESCORED_PATHS = 50
 
@@ -99,8 +99,7 @@ class Method:
         for sentence in range(*batch.tokens.text_bounds[line : line + 2]):
             start, stop = batch.bounds[sentence : sentence + 2]
             own = kept[(start <= kept) & (kept < stop)]
-            path = np.concatenate(([0], own - start + 1, [stop - start + 1]))
-            steps = batch.pair_bounds[sentence] + path[1:] * (path[1:] - 1) // 2 + path[:-1]
+            steps = batch.pair_bounds[sentence] + path_steps(own - start, stop - start)
             for name, words, pairs in terms:
                 if self.words.longer_context and name in ("plm", "bigram"):
                     labels = batch.as_units(self.words.unit).words(sentence)

@@ -21,6 +21,13 @@ def pair_index(first: Number, second: Number) -> Number:
     return second * (second - 1) // 2 + first
 
 
+def path_steps(kept: Sequence[int] | Ints, length: int) -> Ints:
+    """The packed pairs from <s> through the kept words (indexed from 0) to </s>, in a sentence of this length."""
+    path = np.array([-1, *kept, length]) + 1
+    steps: Ints = path[1:] * (path[1:] - 1) // 2 + path[:-1]
+    return steps
+
+
 def pair_bounds_of(lengths: Ints) -> Ints:
     """Where the packed pairs of each sentence start."""
     return bounds_of((lengths + 2) * (lengths + 1) // 2)

@@ -14,7 +14,7 @@ from compressor.learned.network import OWN_LENGTH
 from compressor.paper import Evidence
 from corpora.kernels import Floats, Ints, Singles, kernel
 from corpora.reporting import track
-from lmkit.scorers import Scorer, pair_index
+from lmkit.scorers import Scorer, pair_index, path_steps
 
 PASSES = 4
 RATE = 0.02
@@ -54,8 +54,7 @@ def reference_shares(batch: Batch, references: Sequence[Sequence[Sequence[int]]]
     wanted = np.zeros(batch.pair_bounds[-1], np.float32)
     for start, length, own in zip(batch.pair_bounds.tolist(), batch.tokens.lengths.tolist(), references, strict=False):
         for kept in own:
-            path = np.array([-1, *kept, length]) + 1
-            wanted[start + path[1:] * (path[1:] - 1) // 2 + path[:-1]] += 1 / len(own)
+            wanted[start + path_steps(kept, length)] += 1 / len(own)
     return wanted
 
 

@@ -15,6 +15,7 @@ from compressor.recipes import sources
 from compressor.recipes.pruning import NATURAL_PRICE, prunings
 from corpora.files import parse_record, read_lines
 from corpora.kernels import Flags, Ints
+from lmkit.scorers import path_steps
 
 _CHUNK = 4000
 
@@ -97,5 +98,4 @@ def from_labels(language: str, path: Path, like_pairs: bool) -> list[Lesson]:
 
 
 def _passes(kept: Flags, barriers: Any) -> bool:
-    path = np.flatnonzero(np.concatenate(([True], kept, [True])))
-    return bool(kept.sum() > 3 and not barriers[path[1:] * (path[1:] - 1) // 2 + path[:-1]].any())
+    return bool(kept.sum() > 3 and not barriers[path_steps(np.flatnonzero(kept), len(kept))].any())
