@@ -10,6 +10,7 @@ install: .venv/installed
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable ".[dev,dask]"
 	$(BIN)/pip install --quiet kenlm || echo "kenlm did not build here; the tests that compare with it will skip"
+	$(BIN)/python -m compileall -q corpora lmkit compressor tools
 	touch $@
 
 demo: install

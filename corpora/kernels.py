@@ -1,15 +1,16 @@
-"""The decorator and the array types that all compiled code shares."""
+"""The decorators and the array types that all compiled code shares.
+
+Importing numba takes longer than building a small model, so nothing here does it until a kernel needs it.
+"""
 
 from collections.abc import Callable
 from typing import Any, TypeAlias, TypeVar, cast
 
-import numba
 import numpy as np
-from numba.core import event
 from numpy.typing import NDArray
 
-from corpora.caching import KernelCache
-from corpora.reporting import notes
+from corpora.caching import Compilable
+from corpora.machine_code import MachineCode
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -26,9 +27,15 @@ Number: TypeAlias = Any
 
 def kernel(function: F) -> F:
     """Compile a function, keep the result on disk, and let threads run it side by side."""
-    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
-    compiled._cache = KernelCache(function)
-    return cast(F, compiled)
+    return cast(F, Compilable(function, nogil=True))
+
+
+def bare_kernel(function: F) -> F:
+    """A kernel that, once compiled, runs without numba. It makes no arrays, nor does anything that it calls.
+
+    It takes arrays, numbers and tuples of them, and gives nothing, an integer or a tuple of integers.
+    """
+    return cast(F, MachineCode(function, _nrt=False, no_cpython_wrapper=True))
 
 
 def inline(function: F) -> F:
@@ -36,12 +43,17 @@ def inline(function: F) -> F:
 
     Without `_nrt=False`, numba counts references to its arguments on every call, which doubles a query's time.
     """
-    return cast(
-        F,
-        numba.njit(forceinline=True, _nrt=False, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)(
-            function
-        ),
-    )
+    return cast(F, Compilable(function, forceinline=True, _nrt=False, no_cpython_wrapper=True))
+
+
+class _Glue(Compilable):
+    def __call__(self, *arguments: Any, **named: Any) -> Any:
+        return self.function(*arguments, **named)
+
+
+def glue(function: F) -> F:
+    """A function that makes the arrays for a bare kernel. Python runs it as it is, and kernels compile it."""
+    return cast(F, _Glue(function, no_cpython_wrapper=True))
 
 
 def bounds_of(lengths: Any) -> Ints:
@@ -49,19 +61,3 @@ def bounds_of(lengths: Any) -> Ints:
     bounds = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=bounds[1:], dtype=np.int64)
     return bounds
-
-
-class _CompileNote(event.Listener):  # type: ignore[misc]
-    said = False
-
-    def on_start(self, started: Any) -> None:
-        ours = started.data["dispatcher"].py_func.__module__.startswith(("corpora.", "lmkit.", "compressor."))
-        if ours and not self.said:
-            self.said = True
-            notes.info("compiling for this machine; the result is kept for later runs")
-
-    def on_end(self, ended: Any) -> None:
-        pass
-
-
-event.register("numba:compile", _CompileNote())

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from corpora.instructions import bytes_between, count_ones, eight_bytes, trailing_zeros
-from corpora.kernels import Bytes, Hashes, Ids, Ints, Number, inline, kernel
+from corpora.kernels import Bytes, Hashes, Ids, Ints, Number, bare_kernel, glue, inline
 
 LINE_FEED, _TAB, _RETURN, _SPACE = b"\n\t\r "
 _MURMUR_FACTOR = np.uint64(0xC6A4A7935BD1E995)
@@ -70,11 +70,16 @@ def hash_bytes(data: Bytes, start: Number, end: Number) -> Number:
     return state ^ (state >> _MURMUR_SHIFT)
 
 
-@kernel
-def hash_spans(data: Bytes, starts: Ints, ends: Ints) -> Hashes:
-    hashes = np.empty(len(starts), np.uint64)
+@bare_kernel
+def _hash_spans(data: Bytes, starts: Ints, ends: Ints, hashes: Hashes) -> None:
     for index in range(len(starts)):
         hashes[index] = hash_bytes(data, starts[index], ends[index])
+
+
+@glue
+def hash_spans(data: Bytes, starts: Ints, ends: Ints) -> Hashes:
+    hashes = np.empty(len(starts), np.uint64)
+    _hash_spans(data, starts, ends, hashes)
     return hashes
 
 
@@ -90,11 +95,8 @@ def _list_bits(bits: Number, offset: Number, positions: Ints, count: Number) -> 
     return count
 
 
-@kernel
-def split_words(data: Bytes) -> tuple[Ints, Ints, Ints]:
-    """The start and end of each word, and the number of words in each line. The data ends in a line feed."""
-    starts, ends = np.empty(len(data) // 2 + 9, np.int64), np.empty(len(data) // 2 + 9, np.int64)
-    lengths, tail = np.empty(len(data) + 9, np.int64), np.empty(64, np.uint8)
+@bare_kernel
+def _split_words(data: Bytes, starts: Ints, ends: Ints, lengths: Ints, tail: Bytes) -> tuple[int, int]:
     for index in range(64):
         tail[index] = data[len(data) // 64 * 64 + index] if index < len(data) % 64 else _SPACE
     started = ended = lines = 0
@@ -115,7 +117,16 @@ def split_words(data: Bytes) -> tuple[Ints, Ints, Ints]:
         ended = _list_bits(spaces & ~after_space, offset, ends, ended)
     for line in range(lines - 1, 0, -1):
         lengths[line] -= lengths[line - 1]
-    return starts[:ended], ends[:ended], lengths[:lines].copy()
+    return ended, lines
+
+
+@glue
+def split_words(data: Bytes) -> tuple[Ints, Ints, Ints]:
+    """The start and end of each word, and the number of words in each line. The data ends in a line feed."""
+    starts, ends = np.empty(len(data) // 2 + 9, np.int64), np.empty(len(data) // 2 + 9, np.int64)
+    lengths = np.empty(len(data) + 9, np.int64)
+    words, lines = _split_words(data, starts, ends, lengths, np.empty(64, np.uint8))
+    return starts[:words], ends[:words], lengths[:lines].copy()
 
 
 def line_spans(data: Bytes) -> tuple[Ints, Ints]:
@@ -132,7 +143,7 @@ def _slot_of(slots: Ids, distinct: Hashes, value: Number) -> Number:
     return slot
 
 
-@kernel
+@bare_kernel
 def _number_more(hashes: Hashes, slots: Ids, distinct: Hashes, count: int, ids: Ids, firsts: Ints) -> tuple[int, int]:
     """Number hashes until `distinct` is full. Gives how many were done, and how many of those were new."""
     new = 0
@@ -185,12 +196,8 @@ class Numbering:
         return b"".join(self._spellings)
 
 
-@kernel
-def _join_spans(data: Bytes, starts: Ints, ends: Ints) -> Bytes:
-    size = len(starts)
-    for index in range(len(starts)):
-        size += ends[index] - starts[index]
-    joined = np.empty(size, np.uint8)
+@bare_kernel
+def _join_spans(data: Bytes, starts: Ints, ends: Ints, joined: Bytes) -> None:
     filled = 0
     for index in range(len(starts)):
         for position in range(starts[index], ends[index]):
@@ -198,12 +205,13 @@ def _join_spans(data: Bytes, starts: Ints, ends: Ints) -> Bytes:
             filled += 1
         joined[filled] = LINE_FEED
         filled += 1
-    return joined
 
 
 def join_spans(data: Bytes, starts: Ints, ends: Ints) -> bytes:
     """The pieces of data, each followed by a line feed."""
-    return _join_spans(data, starts, ends).tobytes()
+    joined = np.empty(int((ends - starts).sum()) + len(starts), np.uint8)
+    _join_spans(data, starts, ends, joined)
+    return joined.tobytes()
 
 
 def number_spans(data: Bytes, starts: Ints, ends: Ints) -> tuple[bytes, Ids]:

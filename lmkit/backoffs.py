@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from corpora.kernels import Flags, Floats, Ids, Number, Singles, inline, kernel
+from corpora.kernels import Flags, Floats, Ids, Number, Singles, bare_kernel, inline
 from corpora.parallel import over_ranges
 from lmkit.arrays import BEGIN, LOG_ZERO, MISSING_UNKNOWN_LOG_PROB, NO_BACKOFFS, UNKNOWN, BackoffModel, Level, Ngrams
 from lmkit.columns import computed, filled
@@ -51,7 +51,7 @@ def unlisted_masses(
     return end, max(left, 0.0), max(left_below, 0.0)
 
 
-@kernel
+@bare_kernel
 def _back_off(
     start: int, stop: int, context: Ids, suffix: Ids, listed: Flags, prob: Floats, lower: Floats, weights: Floats
 ) -> None:

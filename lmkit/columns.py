@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from corpora.kernels import Flags, Ids, Ints, bounds_of, kernel
+from corpora.kernels import Flags, Ids, Ints, bare_kernel, bounds_of
 from corpora.parallel import RANGE_STEP, map_threads, over_ranges
 from lmkit.memory import new_array
 
@@ -26,7 +26,7 @@ def gathered(values: NDArray[Any], indices: Ids) -> NDArray[Any]:
     return computed(lambda part: values.take(indices[part]), len(indices), values.dtype)
 
 
-@kernel
+@bare_kernel
 def _scatter(values: NDArray[Any], places: Ids, result: NDArray[Any]) -> None:
     for index in range(len(values)):
         result[places[index]] = values[index]
@@ -51,7 +51,7 @@ def joined(pieces: Sequence[NDArray[Any]]) -> NDArray[Any]:
     return result
 
 
-@kernel
+@bare_kernel
 def _mark(indices: Ids, marks: Flags) -> None:
     for index in indices:
         marks[index] = True
@@ -67,7 +67,7 @@ def marked(indices: Ids, size: int) -> Flags:
     return mark(indices, new_array(size, np.bool_))
 
 
-@kernel
+@bare_kernel
 def _tally(values: Ids, counts: Ids) -> None:
     for value in values:
         counts[value] += 1
@@ -79,7 +79,7 @@ def histogram(values: Ids, size: int) -> Ids:
     return counts
 
 
-@kernel
+@bare_kernel
 def add_at(totals: NDArray[np.uint64], places: Ids, values: NDArray[Any]) -> None:
     for index in range(len(places)):
         totals[places[index]] += np.uint64(values[index])

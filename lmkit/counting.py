@@ -8,7 +8,7 @@ the sorted shards merge by being laid end to end.
 import numpy as np
 
 from corpora.instructions import prefetch
-from corpora.kernels import Hashes, Ids, kernel
+from corpora.kernels import Hashes, Ids, bare_kernel
 from corpora.parallel import core_count, map_threads, over_ranges
 from corpora.reporting import track
 from lmkit.arrays import END, Counted, Ngrams
@@ -20,23 +20,23 @@ _SHARD_TOKENS = 1 << 18
 _AHEAD = 24
 
 
-@kernel
+@bare_kernel
 def _place_positions(ids: Ids, start: int, stop: int, free: Ids, positions: Ids) -> None:
     for position in range(start, stop):
         positions[free[ids[position]]] = position
         free[ids[position]] += 1
 
 
-@kernel
+@bare_kernel
 def _extend_shard(
-    start: int, stop: int, word: Ids, counts: Ids, runs: Ids, positions: Ids, ngram_at: Ids, found: Ids, work: Hashes
-) -> int:
+    start: int, stop: int, word: Ids, counts: Ids, runs: Ids, positions: Ids, ngram_at: Ids, found: Ids,
+    keys: Hashes, spare: Hashes, tally: Ids,
+) -> int:  # fmt: skip
     """Extend n-grams start..stop by one word. Fills `found` with the rows context, suffix, word, count and run.
 
     N-gram g stands at positions[runs[g]:runs[g] + counts[g]], which this sorts. ngram_at[p] is the n-gram at
     position p, so ngram_at[p + 1] is the suffix of the longer one at p, and sorts as its last word does.
     """
-    keys, spare, tally = work[: len(work) // 2], work[len(work) // 2 :], np.empty(DIGITS, np.uint32)
     filled = 0
     for context in range(start, stop):
         if word[context] == END:
@@ -62,7 +62,7 @@ def _extend_shard(
     return filled
 
 
-@kernel
+@bare_kernel
 def _mark_positions(start: int, stop: int, counts: Ids, runs: Ids, positions: Ids, ngram_at: Ids) -> None:
     for ngram in range(start, stop):
         for index in range(np.int64(runs[ngram]), np.int64(runs[ngram]) + counts[ngram]):
@@ -91,10 +91,9 @@ def _extend(below: Counted, words: int, runs: Ids, positions: Ids, ngram_at: Ids
         counts = below.counts[slice(*shard)]
         # An n-gram has no more extensions than there are words, however often it occurs.
         found = scratch_array(5 * int(np.minimum(counts, words).sum()), np.uint32).reshape(5, -1)
-        work = scratch_array(2 * int(counts.max()), np.uint64)
-        return found[
-            :, : _extend_shard(*shard, below.ngrams.word, below.counts, runs, positions, ngram_at, found, work)
-        ]
+        keys, spare = scratch_array(2 * int(counts.max()), np.uint64).reshape(2, -1)
+        ngrams = below.ngrams.word, below.counts, runs, positions, ngram_at
+        return found[:, : _extend_shard(*shard, *ngrams, found, keys, spare, np.empty(DIGITS, np.uint32))]
 
     spools = [Spool(np.uint32, len(positions)) for _ in range(5)]
     for rows in map_threads(extend, shards_of(runs, len(positions), _SHARD_TOKENS)):

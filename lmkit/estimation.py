@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from corpora.kernels import Flags, Floats, Ids, Ints, Number, inline, kernel
+from corpora.kernels import Flags, Floats, Ids, Ints, Number, bare_kernel, inline
 from corpora.parallel import map_threads, over_ranges
 from corpora.reporting import InputError, notes
 from lmkit.arrays import BEGIN, END, UNKNOWN, BackoffModel, Counted, made_of
@@ -41,7 +41,7 @@ def _share(count: Number, taken: Floats) -> float:
     return max(float(count - taken[min(int(np.int64(count)), len(taken) - 1)]), 0.0)
 
 
-@kernel
+@bare_kernel
 def _smooth(
     start: int, stop: int, context: Ids, suffix: Ids, counts: Ids, keep: Flags, discounts: Discounts, words: int,
     interpolate: bool, like_srilm: bool, lower: NDArray[Any], prob: NDArray[Any], spare: NDArray[Any],

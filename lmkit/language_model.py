@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from itertools import islice
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,6 @@ from corpora.reading import Tokenisation
 from corpora.reporting import InputError, notes
 from lmkit import prediction, queries
 from lmkit.arrays import MISSING_UNKNOWN_LOG_PROB, UNKNOWN, BackoffModel
-from lmkit.formats import lookup
 from lmkit.formats.arpa_reader import read_arpa
 from lmkit.formats.arpa_writer import write_arpa
 from lmkit.formats.binary import is_binary, open_image
@@ -48,10 +48,16 @@ class LanguageModel:
     ) -> None:
         self._stored, self.tokenisation, self.path = stored, tokenisation, path
         self._budget = active_budget.get()  # that it was built under, which holds for saving too
+        self._building = Lock()
+        self._built: Image | None = None
 
     @cached_property
     def image(self) -> Image:
-        return build_probing(self._stored, Storage()) if isinstance(self._stored, BackoffModel) else self._stored
+        with self._building:  # several threads may ask at once
+            if isinstance(self._stored, BackoffModel):
+                self._built = self._built or build_probing(self._stored, Storage())
+                return self._built
+            return self._stored
 
     @cached_property
     def arrays(self) -> BackoffModel:
@@ -106,7 +112,7 @@ class LanguageModel:
 
     def word_ids(self, words: Sequence[str]) -> Ids:
         """0 stands for an unknown word."""
-        return lookup.word_ids(self.image.cells, self.image.tables, hash_lines(spell_lines(words)))
+        return queries.line_ids(self.image.cells, self.image.tables, spell_lines(words))
 
     def score(self, sentence: str, bos: bool = True, eos: bool = True) -> float:
         if self.tokenisation:
@@ -159,7 +165,6 @@ class LanguageModel:
 
     def _score_all(self, lines: Iterable[str], bos: bool, eos: bool) -> Iterator[Scores]:
         job, rest = partial(tokenised, self.tokenisation), iter(lines)
-        self.markers  # noqa: B018  (builds the image before threads ask for it)
         if self.tokenisation:
             return (
                 self.score_tokenised(*text, bos, eos)

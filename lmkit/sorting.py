@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from corpora.instructions import prefetch
-from corpora.kernels import Hashes, Ids, Number, bounds_of, inline, kernel
+from corpora.kernels import Hashes, Ids, Number, bare_kernel, bounds_of, inline
 from corpora.parallel import RANGE_STEP, core_count, map_threads
 from lmkit.columns import computed, histogram, running_totals
 from lmkit.memory import new_array, scratch_array
@@ -27,11 +27,14 @@ def insertion_sort(keys: Hashes, start: Number, stop: Number) -> None:
         keys[slot] = key
 
 
-@kernel
+@bare_kernel
 def radix_sort(keys: Hashes, spare: Hashes, tally: Ids) -> None:
     """Sort by the upper half of each key, looking only at the bits in which the keys differ."""
-    least = keys.min() >> HALF << HALF
-    bits = int(np.log2(((keys.max() - least) >> HALF) + 0.5) + 1)
+    least = most = keys[0]
+    for key in keys:
+        least, most = min(least, key), max(most, key)
+    least = least >> HALF << HALF
+    bits = int(np.log2(((most - least) >> HALF) + 0.5) + 1)
     passes = -(-bits // min(_DIGIT_BITS, int(np.log2(len(keys))) + 1))
     source, target = keys, spare[: len(keys)]
     for done in range(passes):
@@ -52,7 +55,7 @@ def radix_sort(keys: Hashes, spare: Hashes, tally: Ids) -> None:
         keys[index] = source[index]
 
 
-@kernel
+@bare_kernel
 def _place_keys(major: Ids, minor: Ids, low: int, high: int, free: Ids, keys: Hashes) -> None:
     for index in range(len(major)):
         prefetch(free, major[min(index + 2 * _AHEAD, len(major) - 1)])
@@ -62,14 +65,14 @@ def _place_keys(major: Ids, minor: Ids, low: int, high: int, free: Ids, keys: Ha
             free[major[index]] += 1
 
 
-@kernel
-def _sort_runs(bounds: Ids, keys: Hashes, spare: Hashes) -> int:
+@bare_kernel
+def _sort_runs(bounds: Ids, keys: Hashes, spare: Hashes, tally: Ids) -> int:
     """Sort each run, and replace each upper half by its number among the distinct ones. Gives how many there are."""
-    digits, distinct = np.empty(DIGITS, np.uint32), 0
+    distinct = 0
     for run in range(len(bounds) - 1):
         start, stop = np.int64(bounds[run]), np.int64(bounds[run + 1])
         if stop - start > FEW_KEYS:
-            radix_sort(keys[start:stop], spare, digits)
+            radix_sort(keys[start:stop], spare, tally)
         else:
             insertion_sort(keys, start, stop)
         previous = np.uint64(1) << HALF
@@ -80,7 +83,7 @@ def _sort_runs(bounds: Ids, keys: Hashes, spare: Hashes) -> int:
     return distinct
 
 
-@kernel
+@bare_kernel
 def _write_ranks(keys: Hashes, first: int, ranks: Ids) -> None:
     for key in keys:
         ranks[key << HALF >> HALF] = first + np.int64(key >> HALF)
@@ -102,7 +105,7 @@ def rank_pairs(major: Ids, minor: Ids, major_size: int) -> tuple[Ids, int]:
 
     def sort(shard: tuple[int, int]) -> int:
         own = bounds[shard[0] : shard[1] + 1]
-        return _sort_runs(own, keys, scratch_array(int(own[-1] - own[0]), np.uint64))
+        return _sort_runs(own, keys, scratch_array(int(own[-1] - own[0]), np.uint64), np.empty(DIGITS, np.uint32))
 
     firsts = bounds_of(list(map_threads(sort, shards)))
     pieces = [keys[bounds[low] : bounds[high]] for low, high in shards]

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from corpora.files import Block
-from corpora.kernels import Ids, Ints, bounds_of, kernel
+from corpora.kernels import Ids, Ints, bare_kernel, bounds_of
 from corpora.numbering import NumberedText, Numbering, hash_lines, number_words
 from corpora.parallel import active_cluster
 from corpora.reporting import InputError
@@ -61,7 +61,7 @@ def _refuse(block: Block, lines: Ints, fault: str) -> None:
         raise InputError(f"{place}: {fault}")
 
 
-@kernel
+@bare_kernel
 def _write_sentences(ids: Ids, lengths: Ints, renumbered: Ids, stream: Ids) -> None:
     read = written = 0
     for length in lengths:

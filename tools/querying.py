@@ -29,7 +29,6 @@ def _tokenise(tokenisation: Tokenisation, block: Block) -> tuple[bytes, Ints | N
 def score_blocks(model: LanguageModel, blocks: Iterable[Block]) -> Iterator[tuple[bytes, Scores]]:
     """Each block's tokenised text and its scores."""
     blocks = track(blocks, "blocks")
-    model.markers  # noqa: B018  (builds the tables before threads ask for them)
     if model.tokenisation:
         texts = map_processes(partial(_tokenise, model.tokenisation), blocks, Block.is_trickle)
         scored: Iterator[tuple[bytes, Scores]] = ((text[0], model.score_tokenised(*text)) for text in texts)

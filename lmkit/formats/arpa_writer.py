@@ -4,7 +4,7 @@ from typing import IO
 
 import numpy as np
 
-from corpora.kernels import Bytes, Flags, Ids, Ints, Singles, kernel
+from corpora.kernels import Bytes, Flags, Ids, Ints, Singles, bare_kernel
 from corpora.numbering import LINE_FEED, as_bytes, line_spans
 from corpora.parallel import map_threads
 from corpora.reporting import track
@@ -18,14 +18,12 @@ from lmkit.sorting import rank_pairs
 _CHUNK = 1 << 16
 
 
-@kernel
+@bare_kernel
 def _format_lines(
-    rows: Ids, log_prob: Singles, backoff: Singles, has_backoff: Flags, spellings: Bytes, starts: Ints, ends: Ints
-) -> Bytes:
-    size = 2 * NUMBER_BYTES * len(rows)
-    for word in rows.ravel():
-        size += ends[word] - starts[word] + 1
-    text, at = np.empty(size, np.uint8), 0
+    rows: Ids, log_prob: Singles, backoff: Singles, has_backoff: Flags, spellings: Bytes, starts: Ints, ends: Ints,
+    text: Bytes,
+) -> int:  # fmt: skip
+    at = 0
     for line in range(len(rows)):
         at = put_single(text, at, log_prob[line])
         for column in range(rows.shape[1]):
@@ -34,7 +32,7 @@ def _format_lines(
         if len(backoff) and has_backoff[line]:
             at = put_single(text, put(text, at, TAB), backoff[line])
         at = put(text, at, LINE_FEED)
-    return text[:at]
+    return at
 
 
 def written_ngrams(model: BackoffModel) -> list[Flags]:
@@ -65,6 +63,7 @@ def write_arpa(model: BackoffModel, stream: IO[bytes], sort: bool = False) -> li
     in_turn = _srilm_order(model) if sort else None
     data, ngrams, written = as_bytes(model.spellings), model.ngrams, written_ngrams(model)
     starts, ends = line_spans(data)
+    widths = ends - starts + 1
     contexts = [marked(above.context, len(own)) for own, above in zip(ngrams, ngrams[1:] * sort, strict=False)]
 
     def format_chunk(chunk: tuple[int, int]) -> bytes:
@@ -76,8 +75,9 @@ def write_arpa(model: BackoffModel, stream: IO[bytes], sort: bool = False) -> li
         backoff = level.backoff[chosen] if len(level.backoff) else level.backoff
         has_backoff = contexts[order - 1][chosen] | (backoff != 0) if order <= len(contexts) else chosen >= 0
         rows = words_of(ngrams[:order], chosen)
-        lines = _format_lines(rows, level.log_prob[chosen], backoff, has_backoff, data, starts, ends)
-        return (b"" if start else b"\n\\%d-grams:\n" % order) + lines.data
+        text = np.empty(2 * NUMBER_BYTES * len(rows) + widths.take(rows).sum(), np.uint8)
+        size = _format_lines(rows, level.log_prob[chosen], backoff, has_backoff, data, starts, ends, text)
+        return (b"" if start else b"\n\\%d-grams:\n" % order) + text[:size].data
 
     chunks = [(order, start) for order, marks in enumerate(written, 1) for start in range(0, len(marks) + 1, _CHUNK)]
     stream.write(b"\n" * sort + b"\\data\\\n")

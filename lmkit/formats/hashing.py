@@ -3,7 +3,7 @@
 import numpy as np
 
 from corpora.instructions import prefetch
-from corpora.kernels import Hashes, Ids, Ints, bounds_of, kernel
+from corpora.kernels import Hashes, Ids, Ints, bare_kernel, bounds_of
 from corpora.parallel import RANGE_STEP, core_count, over_ranges
 from lmkit.arrays import Ngrams
 from lmkit.formats.probing import BUCKETS, WIDTH, cell_of, extend_key, home_bucket, key_at
@@ -14,13 +14,13 @@ from lmkit.sorting import HALF
 _LEAST_PART_BITS, _MOST_PARTS = 15, 512
 
 
-@kernel
+@bare_kernel
 def _count_parts(tables: Ints, table: int, keys: Hashes, shift: int, sizes: Ints) -> None:
     for key in keys:
         sizes[home_bucket(tables, table, key) >> shift] += 1
 
 
-@kernel
+@bare_kernel
 def _share_out(
     tables: Ints, table: int, keys: Hashes, first: Ids, second: Ids, shift: int, free: Ints, entries: Hashes
 ) -> None:
@@ -33,7 +33,7 @@ def _share_out(
         free[part] += 1
 
 
-@kernel
+@bare_kernel
 def _insert(cells: Ids, tables: Ints, table: int, entries: Hashes, end: int) -> int:
     """Move the entries that would reach bucket `end` to the front, and give their number. With -1, all go in."""
     spilled = 0
@@ -76,7 +76,7 @@ def fill_table(cells: Ids, tables: Ints, table: int, keys: Hashes, first: Ids, s
     _insert(cells, tables, table, np.concatenate(over_ranges(fill_parts, len(bounds) - 1, 16)), -1)
 
 
-@kernel
+@bare_kernel
 def _keys(context: Ids, suffix: Ids, lower_keys: Hashes, lower_initials: Ids, keys: Hashes, initials: Ids) -> None:
     for index in range(len(context)):
         initials[index] = lower_initials[context[index]]

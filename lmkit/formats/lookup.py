@@ -7,6 +7,9 @@ from corpora.kernels import Hashes, Ids, Ints, Number, inline, kernel
 from lmkit.formats import probing, trie
 from lmkit.formats.header import SIGN
 
+_STAGE = 6  # words, by which a trie's unigram has arrived and can say where its bigrams lie
+_RECENT_WORDS = 1 << 15
+
 
 @inline
 def _is_trie(tables: Ints) -> bool:
@@ -47,6 +50,8 @@ def fetch_ngrams(cells: Ids, tables: Ints, words: Ids, position: Number) -> None
     key = np.uint64(words[position])
     if _is_trie(tables):
         prefetch(cells, (tables[1, trie.START] >> 5) + 4 * np.int64(key))
+        if position > _STAGE and len(tables) > 2:
+            trie.fetch_bigram(cells, tables, np.int64(words[position - _STAGE]), np.int64(words[position - _STAGE - 1]))
         return
     prefetch(cells, probing.cell_of(tables, 1, np.int64(key)))
     for length in range(1, min(len(tables) - 1, position + 1)):
@@ -59,8 +64,13 @@ def word_ids(cells: Ids, tables: Ints, hashes: Hashes) -> Ids:
     """0 stands for an unknown word."""
     ids = np.empty(len(hashes), np.uint32)
     if _is_trie(tables):
-        for index in range(len(hashes)):
-            ids[index] = trie.word_id(cells, tables, hashes[index])
+        # Searching is slow, and most words have just been seen: `recent` holds where, plus 1.
+        recent = np.zeros(_RECENT_WORDS if len(hashes) > _RECENT_WORDS else 1, np.uint32)
+        for index, word_hash in enumerate(hashes):
+            slot = word_hash & np.uint64(len(recent) - 1)
+            seen = recent[slot] and hashes[recent[slot] - 1] == word_hash
+            ids[index] = ids[recent[slot] - 1] if seen else trie.word_id(cells, tables, word_hash)
+            recent[slot] = index + 1
         return ids
     for start in range(0, len(hashes), 64):
         for index in range(start, min(start + 64, len(hashes))):

@@ -67,7 +67,6 @@ def ppl_report(
     model: LanguageModel, blocks: Iterable[Block], name: str, open_vocabulary: bool, debug: int
 ) -> Iterator[str]:
     """Blank lines are passed over, and words with no probability are left out of the perplexity."""
-    model.markers  # noqa: B018  (builds the tables before threads ask for them)
     total = np.zeros(5)
     for tally, text in map_threads(lambda block: _report_block(model, block, open_vocabulary, debug), blocks):
         total += tally

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from corpora.instructions import prefetch
 from corpora.kernels import Ids, Ints, Number, inline
 from lmkit.formats.header import SIGN, Storage, header_bytes
 from lmkit.formats.probing import key_at
@@ -122,6 +123,14 @@ def extend(cells: Ids, tables: Ints, order: Number, record: Number, word: Number
         else:
             high, most = guess, found - 1
     return -1
+
+
+@inline
+def fetch_bigram(cells: Ids, tables: Ints, word: Number, before: Number) -> None:
+    """Start fetching the records at and around the first guess of `extend`."""
+    guess = _guess(pointer(cells, tables, 1, word), pointer(cells, tables, 1, word + 1), 0, tables[1, COUNT], before)
+    for offset in (-16, 0, 16):
+        prefetch(cells, ((tables[2, START] + guess * tables[2, WIDTH]) >> 5) + offset)
 
 
 @inline

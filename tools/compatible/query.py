@@ -23,7 +23,6 @@ def main(arguments: Sequence[str]) -> None:
     given = flags.read(arguments)
     shown = {level for name in given.v or ["2"] for level in _LEVELS.get(name, [name])}
     model = load(given.model)
-    model.markers  # noqa: B018  (builds the tables before threads ask for them)
 
     def score(block: Block) -> tuple[Scores, bytes]:
         scores = model.score_tokenised(block.data, None, not given.n, not given.n)
