@@ -11,6 +11,11 @@ _VOWEL_SOUND = re.compile(
     r"(?!eu|uni(?![mnd])|u[bcfklrst][aeiou]|ukr|one\b|once)[aeiou8]"
     r"|1[18](?!\d)|hour|hon[eo]|heir"
 )
+_OPINION = re.compile(
+    r"(believ|argu|alleg|assum|hop|speculat|imagin)(e|es|ed|ing)|den(y|ies|ied|ying)|thinks?|thought|belief"
+    r"|(claim|suggest|fear|doubt|predict|expect|insist|suspect|contend|assert|pretend|demand|rumor)(s|ed|ing)?"
+    r"|allegations?|accusations?|speculation|possible|possibility|unlikely|likely"
+)
 
 
 def _among(words: str) -> Callable[[Word], bool]:
@@ -75,6 +80,14 @@ _classes = WordClasses(
             "false falsely fake wrongly mistakenly illegally"
         ),
         "without": _among("without"),
+        "that": _among("that"),
+        "subject": _among("he she it they there we"),
+        "opinion": lambda word: _OPINION.fullmatch(word.text),
+        "singular": _tagged("NN"),
+        "plural_verb": _among("are were have do"),
+        "one_name": _tagged("NNP"),
+        "body": _named("Center Centers Centre Institute Institutes Council Committee Office Agency Association Fund"),
+        "for": _among("for on"),
         "number": lambda word: word.tag == "CD" or word.text.lstrip("-+−.$£€")[:1].isdigit(),
         "sign": _among("$ £ € ¥ ₹ # + − ± minus negative rs rs. no."),
         "currency_code": _named("US C A HK NZ S R"),
@@ -141,8 +154,12 @@ def _numbers(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.fuse_with_previous(kind["ago"] | after(kind["ago"]))
     compared = batch.run_start(kind["compares"])  # "hit harder than" cannot stop at "harder"
     rules.takes_along(kind["than"] & kind["compares"][compared], compared, batch.index)
+    than = batch.run_end(kind["than"] | kind["pause"])
+    rules.takes_along(kind["compares"] & kind["than"][than] & (compared[than] == batch.index), batch.index, than)
     rules.needs_next(number & after(month))
     rules.never_join(number | month | unit, opens | month)
+    # In "A by 31 percent and B by 29 percent", each amount belongs to its own half.
+    rules.never_join((number | unit) & after(kind["and"]), kind["preposition"] & after(opens))
     rules.never_join(month, kind["comma"] & before(number) & after(number))
     rules.needs_previous(number & before(kind["comma"] & before(number & before(month))))
 
@@ -158,6 +175,7 @@ def _names(rules: Rules, kind: dict[str, Flags]) -> None:
     )
     rules.needs_previous(kind["company"])
     link = (kind["name_link"] & before(name & ~title) & after(name)) | kind["slash"]
+    link |= kind["for"] & before(kind["body"]) & after(name & ~kind["month"])
     rules.fuse_with_previous(link | before(link))
     rules.fuse_with_previous(kind["number"] & before(name & ~kind["month"]) & ~after(kind["noun"] & ~name))  # Windows 8
 
@@ -182,6 +200,9 @@ def _limiters(rules: Rules, kind: dict[str, Flags]) -> None:
     before, after, limiter = rules.batch.before, rules.batch.after, kind["limiter"]
     rules.needs_previous(before(limiter) & ~kind["pause"] & ~kind["stop"] & ~kind["preposition"])
     rules.needs_next(after(limiter & after(kind["preposition"] | kind["stop"] | kind["pause"])) & ~kind["pause"])
+    # What somebody believes or denies does not become a fact.
+    opinion = kind["opinion"] & after(kind["that"] | kind["subject"]) & ~before(kind["pause"])
+    rules.takes_along(opinion, rules.batch.index, rules.batch.run_end(after(kind["pause"] | kind["stop"])))
 
 
 def _joins(rules: Rules, kind: dict[str, Flags]) -> None:
@@ -199,6 +220,11 @@ def _joins(rules: Rules, kind: dict[str, Flags]) -> None:
     )
     rules.never_join(needs_noun, article | kind["preposition"] | kind["finite"] | kind["and"] | kind["relative"])
     rules.never_join(kind["and"], kind["and"])
+    rules.never_join(kind["one_name"] & after(kind["and"] | kind["comma"]), kind["plural_verb"] & before(kind["noun"]))
+    rules.never_alone(kind["preposition"] & ~kind["that"] & ~after(kind["weekday"] | kind["month"]))
+    # "In a curt letter" cannot become "In letter".
+    noun_end = rules.batch.run_end(~after(kind["noun"] | kind["modifier"]) | (kind["noun"] & ~after(kind["noun"])))
+    rules.takes_along((kind["a"] | kind["an"]) & kind["singular"][noun_end], rules.batch.index, noun_end)
     rules.needs_next(kind["and"] & after(kind["modifier"] & after(kind["noun"])))  # state and local tax
     # "Between A and B" cannot lose its second half.
     batch, first_of_two = rules.batch, kind["first_of_two"]

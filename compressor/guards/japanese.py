@@ -27,6 +27,7 @@ def _tagged(*starts: str) -> Callable[[Word], bool]:
 
 
 _HEDGES = frozenset("見る 思う 考える 疑い 疑う 可能 恐れ 主張 否定 予想 推定 噂 誤る 偽る 求める 願う".split())
+_RELATING = frozenset("沿う 基づく 応ずる 比べる 代わる 反する 先立つ 伴う 備える 向ける".split())
 _classes = WordClasses(
     {
         "stop": _matches(r"[。!?.]+"),
@@ -71,6 +72,13 @@ _classes = WordClasses(
         "direction": _among("東 西 南 北 新"),
         "reports": _among("伝え 報じ 報道"),
         "ordinal": _among("第"),
+        "only": _among("しか"),
+        "and": lambda word: word.text in ("と", "や") and word.tag.startswith("助詞"),
+        "choice": _among("いずれ どちら 両方 双方 両"),
+        "age": _among("歳 才"),
+        "becomes": lambda word: word.lemma in ("成る", "行く") and word.text.startswith(("な", "いけ")),
+        "relates": lambda word: word.lemma in _RELATING,
+        "only_then": _among("初めて はじめて 以来 以降"),
         "fact": _among("こと もの の"),
         "hedge": lambda word: word.lemma in _HEDGES,
         "negation": lambda w: w.lemma in ("ない", "無い", "ず", "まい", "無し") and not w.tag.startswith("接"),
@@ -96,6 +104,9 @@ _classes = WordClasses(
         "one_kanji": _matches(r"[一-鿿々ヶ]"),
         "region": _among("都 道 府 県 市 区 町 村 州 郡 省 氏"),
         "person": _tagged("名詞-固有名詞-人名"),
+        "titled": _among(
+            "氏 さん 選手 投手 監督 大統領 首相 議長 会長 長官 容疑 被告 教授 国王 大臣 候補 社長 議員 知事 市長"
+        ),
         "pronoun": _among("私 わたし 僕 ぼく 俺 我々 われわれ あなた"),
     }
 )
@@ -107,6 +118,7 @@ def add_rules(rules: Rules) -> Flags:
     kind["timely"] = kind["date_unit"] | kind["date_word"] | kind["adverbial"] | kind["loose_suffix"]
     _numbers(rules, kind)
     _words_and_names(rules, kind)
+    _counted_lists(rules, kind)
     _negation(rules, kind, _predicates(rules, kind))
     _punctuation(rules, kind)
     return kind["pronoun"]
@@ -143,6 +155,7 @@ def _numbers(rules: Rules, kind: dict[str, Flags]) -> None:
         & kind["topic"][rules.batch.run_end(kind["particle"] & ~after(kind["particle"]))]
     )
     rules.never_join(kind["topic"] & after(numeral | kind["date_word"]), opens_topic)
+    rules.never_join(kind["age"] & after(kind["of"]), kind["particle"] & ~kind["of"])  # 17歳の少女に
     # Joining these across a gap would drop a date's middle, or make a new number.
     rules.never_join(numeral | unit | kind["date_word"], numeral | kind["date_word"])
 
@@ -168,15 +181,33 @@ def _words_and_names(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.fuse_with_previous((katakana & before(katakana)) | (latin & before(latin)))
     # One character beside a noun is nearly always part of a longer word.
     fragment = single & noun & ~kind["numeral"] & ~kind["date_unit"] & ~kind["date_word"] & ~kind["loose_suffix"]
-    rules.fuse_with_previous(fragment & before(noun & ~kind["date_unit"]))
+    given_name = kind["person"] & before(kind["person"]) & after(kind["titled"])
+    rules.fuse_with_previous(fragment & before(noun & ~kind["date_unit"]) & ~given_name)
     rules.fuse_with_next(fragment & after(noun) & ~kind["suffix"] & ~before(noun))
     rules.needs_next(kind["person"] & after(kind["person"]) & katakana)
     rules.needs_previous(kind["person"] & before(kind["person"]) & ~katakana)
-    # A linking mark needs both sides. A foreign name may lose its start, but not its end.
+    # A linking mark needs both sides. A foreign person's name may lose its start, but not its end.
     link = kind["link"] & ~kind["stop"] | kind["link"] & after(latin)
     rules.needs_previous(link)
     rules.needs_next(link | (after(link) & (katakana | latin) & after(after(katakana | latin))))
     rules.needs_previous(latin & before(link & before(latin)))
+    batch, foreign = rules.batch, katakana | link
+    name_end, last_person = batch.run_end(~after(foreign)), batch.run_start(kind["person"])
+    personal = kind["person"][last_person[name_end]] & (last_person[name_end] >= batch.run_start(~before(foreign)))
+    personal |= (after(kind["titled"]) | after(after(kind["titled"])))[name_end]
+    rules.needs_previous(katakana & before(link & before(katakana)) & ~personal)
+
+
+def _counted_lists(rules: Rules, kind: dict[str, Flags]) -> None:
+    """In A、B、Cの3件 and AとBのいずれか, the list stays or goes whole."""
+    batch = rules.batch
+    before, after, numeral = batch.before, batch.after, kind["numeral"]
+    item = (kind["noun"] | kind["closing"]) & ~kind["timely"]
+    separator = (kind["comma"] | kind["and"]) & before(item) & ~before(kind["action"])
+    counts = kind["of"] & after((numeral & ~after(kind["date_unit"] | kind["age"] | numeral)) | kind["choice"])
+    in_list = kind["noun"] | kind["prefix"] | kind["link"] | kind["opening"] | kind["closing"] | separator
+    list_end = batch.run_end(~in_list)
+    rules.takes_along(separator & counts[list_end], batch.run_start(~before(in_list)), list_end)
 
 
 def _predicates(rules: Rules, kind: dict[str, Flags]) -> Flags:
@@ -188,13 +219,17 @@ def _predicates(rules: Rules, kind: dict[str, Flags]) -> Flags:
     # The past tense may move back to an earlier clause: 死亡し、4人が負傷した becomes 死亡した.
     tense = kind["past"] & after(kind["stop"])
     rules.never_join(~(kind["takes_past"] & after(kind["comma"])), tense, start=True)
+    fact = kind["formal"] & kind["fact"] & before(kind["final_form"])  # したということ may become したこと
+    rules.never_join(~(kind["final_form"] & after(kind["and"])), fact, start=True)
     rules.needs_previous(
-        (ending & ~tense) | kind["formal"] | (particle & before(verb | auxiliary | kind["conjunctive"]))
+        (ending & ~tense) | (kind["formal"] & ~fact) | (particle & before(verb | auxiliary | kind["conjunctive"]))
     )
     rules.needs_next(kind["stem"] | (after(ending) & ~kind["final_form"] & ~kind["noun"]) | after(kind["past"]))
     rules.needs_previous(kind["do"] & before(particle))  # として, とする
     rules.needs_previous(kind["case"] & after(kind["formal"] | kind["do"]) & ~before(kind["closing"] | kind["noun"]))
     rules.needs_previous(kind["completed"] & before(kind["adnominal"] | kind["of"]))
+    rules.needs_next(kind["case"] & after(kind["relates"]))  # に沿って is not に
+    rules.needs_previous((kind["becomes"] & before(kind["particle"])) | (kind["only_then"] & before(kind["te"])))
     # A predicate keeps the subject or object that stands right before it, and a noun keeps its role.
     rules.needs_previous(before(kind["argument"]) & (verb | after(kind["do"] | auxiliary)))
     nominal = kind["noun"] | kind["closing"]
@@ -220,6 +255,9 @@ def _negation(rules: Rules, kind: dict[str, Flags], ending: Flags) -> None:
     negated = batch.run_start(~in_predicate)
     rules.takes_along(negation, batch.run_start(clause_opens)[negated], predicate_end)
     rules.needs_previous(negation | (kind["particle"] & batch.after(negation)))
+    # 1人しかいない says that there is one.
+    rules.takes_along(kind["only"], batch.index, batch.run_end(negation))
+    rules.needs_previous(kind["only"])
     # The sentence's own predicate governs all that comes before it.
     rules.keep(negation & (batch.run_end(batch.after(kind["stop"]) | ~batch.after(in_predicate)) >= batch.last - 1))
 
