@@ -77,23 +77,32 @@ class Batch:
     def index(self) -> Ints:
         return np.arange(len(self.tokens.ids))
 
-    @cached_property
-    def _edges(self) -> tuple[Flags, Flags]:
-        return self.index != self.first, self.index != self.last
-
     def before(self, marks: Flags) -> Flags:
         """Whether the token before each, in its sentence, is marked."""
-        return np.roll(marks, 1) & self._edges[0]
+        shifted = np.empty_like(marks)
+        shifted[1:], shifted[self.bounds[:-1]] = marks[:-1], False
+        return shifted
 
     def after(self, marks: Flags) -> Flags:
-        return np.roll(marks, -1) & self._edges[1]
+        shifted = np.empty_like(marks)
+        shifted[:-1], shifted[self.bounds[1:] - 1] = marks[1:], False
+        return shifted
 
     def run_start(self, starts: Flags) -> Ints:
         """For each token, the nearest marked one at or before it; or else its sentence's first."""
-        return np.maximum.accumulate(np.where(starts, self.index, self.first))
+        return _nearest_marked(starts, self.first, 0, len(starts), 1)
 
     def run_end(self, ends: Flags) -> Ints:
-        return np.minimum.accumulate(np.where(ends, self.index, self.last)[::-1])[::-1]
+        return _nearest_marked(ends, self.last, len(ends) - 1, -1, -1)
+
+
+@kernel
+def _nearest_marked(marks: Flags, edges: Ints, start: int, stop: int, step: int) -> Ints:
+    nearest, found = np.empty(len(marks), np.int64), 0
+    for token in range(start, stop, step):
+        found = token if marks[token] | (edges[token] == token) else found
+        nearest[token] = found
+    return nearest
 
 
 class Term(NamedTuple):
@@ -108,8 +117,12 @@ class Term(NamedTuple):
 def _add_word_scores(words: Singles, bounds: Ints, pair_bounds: Ints, pairs: Singles) -> None:
     for sentence in range(len(bounds) - 1):
         for second in range(1, bounds[sentence + 1] - bounds[sentence] + 1):
-            start = pair_bounds[sentence] + pair_index(0, second)
-            pairs[start : start + second] += words[bounds[sentence] + second - 1]
+            start, score = (
+                np.uint64(pair_bounds[sentence] + pair_index(0, second)),
+                words[bounds[sentence] + second - 1],
+            )
+            for first in range(np.uint64(second)):
+                pairs[start + first] += score
 
 
 def step_scores(batch: Batch, terms: Sequence[Term]) -> Singles:
