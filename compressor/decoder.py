@@ -84,12 +84,15 @@ def _forward(lattice: Lattice, nodes: Ints, most: int) -> Floats:
     best = np.full((len(nodes), 2, most + 1), -np.inf)
     best[0, MARKED, 0] = 0
     reach = np.zeros(len(nodes), np.int64)  # the greatest cost at which each node is reached
+    sources = np.empty(len(nodes), np.int64)
     for target in range(1, len(nodes)):
+        row, count = nodes[target, _ROW] - nodes[target, _BASE], 0
+        # Listing the allowed steps first spares a branch that cannot be predicted.
         for source in range(nodes[target, _BASE], target):
-            step = nodes[target, _ROW] + source - nodes[target, _BASE]
-            score, cost = scores[step], costs[step]
-            if score == -np.inf:
-                continue
+            sources[count] = source
+            count += scores[row + source] > -np.inf
+        for source in sources[:count]:
+            score, cost = scores[row + source], costs[row + source]
             width = min(reach[source], most - cost) + 1
             for state in range(_states(nodes, source)):
                 reached = _state_after(nodes, source, state, target)

@@ -14,7 +14,7 @@ from compressor.spacing import word_costs
 from corpora.kernels import Flags, Floats, Ints, bounds_of
 from corpora.reporting import track
 from corpora.tokens import ranges
-from lmkit.scorers import Scorer
+from lmkit.scorers import Scorer, pair_index
 
 STEPS, RESCORING_STEPS = 120, 60
 STEEPNESS = 2.0  # c in equation 5
@@ -57,7 +57,7 @@ class Rivals:
         reached[step_bounds[1:] - 1] = -1
         second = np.where(reached < 0, batch.bounds[sentence + 1], reached) - batch.bounds[sentence] + 1
         first = np.roll(second, 1) * (np.roll(reached, 1) >= 0)
-        steps = batch.pair_bounds[sentence] + second * (second - 1) // 2 + first
+        steps = batch.pair_bounds[sentence] + pair_index(first, second)
         probabilities = evidence.bigrams[steps].astype(np.float64)
         return cls(owners.searchsorted(lines), step_bounds, steps, reached, second > first + 1, probabilities)
 

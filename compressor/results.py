@@ -1,7 +1,9 @@
 """What compressing a line gives."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 
@@ -9,14 +11,18 @@ from typing import Any
 class Compression:
     text: str
     source: str
-    starts: list[int]  # of the source's words
-    ends: list[int]
+    starts: Sequence[int]  # of the source's words
+    ends: Sequence[int]
     kept: list[int]  # indices into `words`
     score: float = 0.0
     fits: bool = True
     note: str | None = None
     terms: dict[str, float] | None = None  # each term's part of the score, if asked for
     alternatives: list["Compression"] = field(default_factory=list)  # the next best, if asked for
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Results come back from worker processes by the thousand, and the default way takes twice as long."""
+        return Compression, _fields(self)
 
     def __str__(self) -> str:
         return self.text
@@ -45,3 +51,6 @@ class Compression:
         record = {"text": self.text, "words": self.words, "kept": self.kept, "score": self.score, "fits": self.fits}
         extras = {"note": self.note, "terms": self.terms}
         return record | {name: value for name, value in extras.items() if value is not None}
+
+
+_fields = attrgetter(*Compression.__slots__)

@@ -1,5 +1,6 @@
 """From an analysed batch to its compressions: score, guard, decode, and cut out the text."""
 
+from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -133,7 +134,7 @@ def _compressions(batch: Batch, spacing: Spacing, paths: Paths, capitalise: bool
     piece_bounds, pieces = spacing.pieces(batch, paths.kept, paths.kept_bounds)
     offsets = np.repeat(batch.bounds[tokens.text_bounds[:-1]], np.diff(paths.kept_bounds[paths.line_bounds]))
     kept, kept_bounds, scores = (paths.kept - offsets).tolist(), paths.kept_bounds.tolist(), paths.scores.tolist()
-    all_starts, all_ends = tokens.starts.tolist(), tokens.ends.tolist()
+    all_starts, all_ends = array("q", tokens.starts.tobytes()), array("q", tokens.ends.tobytes())
     results = []
     for source, (first, stop), own in zip(
         tokens.texts, tokens.text_spans, pairwise(paths.line_bounds.tolist()), strict=True

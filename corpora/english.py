@@ -14,7 +14,7 @@ from corpora.tokens import Tokens, Word
 
 _TITLES = (
     "Mr Mrs Ms Messrs Dr Prof Sen Sens Rep Reps Gov Gen Lt Col Maj Sgt Capt Cpl Pvt Pfc Spc Cmdr Adm Det Insp Supt "
-    "Rev Hon Pres Atty St Mt Ft vs v"
+    "Rev Hon Pres Sec Atty St Mt Ft vs v"
 ).split()
 _ABBREVIATIONS = (
     "Inc Corp Co Ltd Bros Jr Sr Dept Univ Ave Blvd Rd etc approx Ph.D Jan Feb Aug Sept Sep Oct Nov Dec Ala Ariz Calif "

@@ -25,6 +25,13 @@ Flags: TypeAlias = NDArray[np.bool_]
 Number: TypeAlias = Any
 
 
+class _Interpreted(Compilable):
+    """Compiled only for the kernels that call it."""
+
+    def __call__(self, *arguments: Any, **named: Any) -> Any:
+        return self.function(*arguments, **named)
+
+
 def kernel(function: F) -> F:
     """Compile a function, keep the result on disk, and let threads run it side by side."""
     return cast(F, Compilable(function, nogil=True))
@@ -39,21 +46,16 @@ def bare_kernel(function: F) -> F:
 
 
 def inline(function: F) -> F:
-    """Compile a small function, which makes no arrays, into each kernel that calls it. Python must not call it.
+    """Compile a small function, which makes no arrays, into each kernel that calls it. Python runs it as it is.
 
     Without `_nrt=False`, numba counts references to its arguments on every call, which doubles a query's time.
     """
-    return cast(F, Compilable(function, forceinline=True, _nrt=False, no_cpython_wrapper=True))
-
-
-class _Glue(Compilable):
-    def __call__(self, *arguments: Any, **named: Any) -> Any:
-        return self.function(*arguments, **named)
+    return cast(F, _Interpreted(function, forceinline=True, _nrt=False, no_cpython_wrapper=True))
 
 
 def glue(function: F) -> F:
     """A function that makes the arrays for a bare kernel. Python runs it as it is, and kernels compile it."""
-    return cast(F, _Glue(function, no_cpython_wrapper=True))
+    return cast(F, _Interpreted(function, no_cpython_wrapper=True))
 
 
 def bounds_of(lengths: Any) -> Ints:

@@ -1,5 +1,6 @@
 """Ordered work on all cores, with only a few pieces in memory at a time."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -136,6 +137,7 @@ def _map_ahead(
 def _start_worker(job: Callable[[Any], Any]) -> None:
     global _worker_job
     _worker_job = job
+    gc.freeze()  # a collection would walk, and so copy, every object of the parent
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 

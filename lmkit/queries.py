@@ -113,15 +113,21 @@ def score_pairs(cells: Ids, tables: Ints, words: Ids, bounds: Ints, begin: int, 
     """log10 P(word j | word i) for the needed i < j of each sentence, with <s> and </s>, packed by j and then i."""
     log_probs = np.zeros(len(needed), np.float32)
     pair, backoffs = np.empty(2, np.uint32), np.empty(2, np.float32)
-    known, filled = min(1, len(tables) - 2), 0
+    known, filled, firsts = min(1, len(tables) - 2), 0, np.empty(len(words) + 2, np.int64)
     for sentence in range(len(bounds) - 1):
         start, stop = bounds[sentence], bounds[sentence + 1]
         for second in range(start, stop + 1):
-            pair[1] = words[second] if second < stop else end
-            for first in range(start - 1, second):
-                if needed[filled]:
-                    pair[0] = words[first] if first >= start else begin
-                    backoffs[0] = _first_backoff(cells, tables, pair[0])
-                    log_probs[filled] = score_word(cells, tables, pair, 1, known, backoffs)[0]
-                filled += 1
+            pair[1], count = words[second] if second < stop else end, 0
+            # Listing the needed ones first spares a branch that cannot be predicted.
+            for first in range(second - start + 1):
+                firsts[count] = first
+                count += needed[filled + first]
+            for first in firsts[:count]:
+                pair[0] = words[start + first - 1] if first else begin
+                lookup.fetch_ngrams(cells, tables, pair, 1)
+            for first in firsts[:count]:
+                pair[0] = words[start + first - 1] if first else begin
+                backoffs[0] = _first_backoff(cells, tables, pair[0])
+                log_probs[filled + first] = score_word(cells, tables, pair, 1, known, backoffs)[0]
+            filled += second - start + 1
     return log_probs

@@ -33,13 +33,13 @@ def pair_index(first: Number, second: Number) -> Number:
 def path_steps(kept: Sequence[int] | Ints, length: int) -> Ints:
     """The packed pairs from <s> through the kept words (indexed from 0) to </s>, in a sentence of this length."""
     path = np.array([-1, *kept, length]) + 1
-    steps: Ints = path[1:] * (path[1:] - 1) // 2 + path[:-1]
+    steps: Ints = pair_index(path[:-1], path[1:])
     return steps
 
 
 def pair_bounds_of(lengths: Ints) -> Ints:
     """Where the packed pairs of each sentence start."""
-    return bounds_of((lengths + 2) * (lengths + 1) // 2)
+    return bounds_of(pair_index(0, lengths + 2))
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,8 @@ class Sentences:
         """Where the pairs (j - 1, j) lie among the packed pairs."""
         steps = np.diff(self.bounds) + 1
         second = ranges(np.ones_like(steps), steps)
-        return np.repeat(self.pair_bounds[:-1], steps) + second * (second + 1) // 2 - 1
+        places: Ints = np.repeat(self.pair_bounds[:-1], steps) + pair_index(second - 1, second)
+        return places
 
     def words(self, sentence: int) -> list[str]:
         return [self.labels[index] for index in self.ids[self.bounds[sentence] : self.bounds[sentence + 1]].tolist()]

@@ -1,6 +1,7 @@
 """The weights of the `learned` method, and the terms that they give."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 
@@ -68,14 +69,19 @@ class Learned:
             for scores in term[1:]:
                 if scores is not None:
                     scores *= scale
-        features = linear.features_of(token_attributes(batch, evidence.word_weights), batch.bounds)
-        terms.append(
-            Term("features", *linear.score_batch(features, self.features, barriers, batch.bounds, batch.pair_bounds))
-        )
+        if self._has_features:
+            features = linear.features_of(token_attributes(batch, evidence.word_weights), batch.bounds)
+            found = linear.score_batch(features, self.features, barriers, batch.bounds, batch.pair_bounds)
+            terms.append(Term("features", *found))
         chances = word_chances(
             step_scores(batch, [*terms, Term("guards", None, barriers)]), batch.bounds, batch.pair_bounds
         )
         return [*terms, Term("agreement", np.float32(self.agreement) * (chances - np.float32(self.threshold)))]
+
+    @cached_property
+    def _has_features(self) -> bool:
+        """The shipped models have none until a user trains them."""
+        return bool(self.features.any())
 
     @property
     def word_model_weight(self) -> float:

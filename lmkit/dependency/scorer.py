@@ -10,7 +10,7 @@ from corpora.languages import analyser_for
 from corpora.reporting import InputError
 from lmkit.dependency.parsing import Parsed, Parser
 from lmkit.dependency.phrases import DICTIONARY
-from lmkit.scorers import BatchScorer, Sentences, pair_bounds_of
+from lmkit.scorers import BatchScorer, Sentences, pair_bounds_of, pair_index
 
 
 def word_heads(parsed: Parsed) -> Ints:
@@ -29,7 +29,7 @@ def word_arc_scores(parsed: Parsed) -> Singles:
 
     def packed(first: Ints, second: Ints) -> Ints:
         shift = 1 - tokens.bounds[sentence_of[first]]
-        places: Ints = pair_bounds[sentence_of[first]] + (second + shift) * (second + shift - 1) // 2 + first + shift
+        places: Ints = pair_bounds[sentence_of[first]] + pair_index(first + shift, second + shift)
         return places
 
     scores = np.zeros(pair_bounds[-1], np.float32)
