@@ -16,6 +16,10 @@ _OPINION = re.compile(
     r"|(claim|suggest|fear|doubt|predict|expect|insist|suspect|contend|assert|pretend|demand|rumor)(s|ed|ing)?"
     r"|allegations?|accusations?|speculation|possible|possibility|unlikely|likely"
 )
+_URGING = re.compile(
+    r"(prompt|allow|permit|compel|spur|instruct|direct)(s|[lrt]?ed|[lrt]?ing)?"
+    r"|(forc|urg|enabl|persuad|convinc|encourag|requir)(e|es|ed|ing)"
+)
 
 
 def _among(words: str) -> Callable[[Word], bool]:
@@ -58,6 +62,7 @@ _classes = WordClasses(
         "preposition": _tagged("IN", "TO"),
         "and": _tagged("CC"),
         "first_of_two": _among("between either neither whether"),
+        "both": _among("both"),
         "relative": _tagged("WDT", "WP", "WP$", "WRB"),
         "finite": _tagged("VBD", "VBZ", "VBP", "MD"),
         "verb": lambda word: word.tag.startswith("VB") and word.tag != "VBN",
@@ -81,6 +86,13 @@ _classes = WordClasses(
         ),
         "without": _among("without"),
         "that": _among("that"),
+        "to": _among("to"),
+        "awaits_verb": _among("expected set likely unlikely going able unable about due poised supposed scheduled"),
+        "awaits_of": _among("favor favour front spite light terms behalf charge wake"),
+        "nominative": _among("i we he she they"),
+        "urges": lambda word: word.tag.startswith("VB") and _URGING.fullmatch(word.text),
+        "dash": _among("-- - :"),
+        "capitals": lambda word: word.text.isupper() and len(word.text) > 2,
         "subject": _among("he she it they there we"),
         "opinion": lambda word: _OPINION.fullmatch(word.text),
         "singular": _tagged("NN"),
@@ -128,6 +140,7 @@ def add_rules(rules: Rules) -> Flags:
     _negation(rules, kind)
     _limiters(rules, kind)
     _joins(rules, kind)
+    _datelines(rules, kind)
     _punctuation(rules, kind)
     return kind["pronoun"]
 
@@ -173,7 +186,9 @@ def _names(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.needs_previous(
         inner & ((~before(title) & ~title & ~kind["title_part"]) | (title & before(kind["title_part"])))
     )
-    rules.needs_previous(kind["company"])
+    rules.needs_previous(kind["company"] | (kind["of"] & before(name) & after(name)))
+    # Two names from two places would read as one.
+    rules.never_join(name & ~title & after(kind["comma"] | kind["and"]), name & ~kind["month"] & ~before(kind["comma"]))
     link = (kind["name_link"] & before(name & ~title) & after(name)) | kind["slash"]
     link |= kind["for"] & before(kind["body"]) & after(name & ~kind["month"])
     rules.fuse_with_previous(link | before(link))
@@ -226,8 +241,13 @@ def _joins(rules: Rules, kind: dict[str, Flags]) -> None:
     noun_end = rules.batch.run_end(~after(kind["noun"] | kind["modifier"]) | (kind["noun"] & ~after(kind["noun"])))
     rules.takes_along((kind["a"] | kind["an"]) & kind["singular"][noun_end], rules.batch.index, noun_end)
     rules.needs_next(kind["and"] & after(kind["modifier"] & after(kind["noun"])))  # state and local tax
+    urging = rules.batch.run_start(kind["urges"] | before(kind["to"] | kind["pause"]))  # "prompted him to ask"
+    rules.takes_along(kind["to"] & after(kind["verb"]) & kind["urges"][urging], urging, rules.batch.index)
+    rules.needs_next((kind["awaits_verb"] & after(kind["to"])) | (kind["awaits_of"] & after(kind["of"])))
+    rules.never_join(kind["nominative"] & ~after(mark), mark, end=True)
+    rules.never_join(mark, kind["that"] & kind["preposition"], start=True)
     # "Between A and B" cannot lose its second half.
-    batch, first_of_two = rules.batch, kind["first_of_two"]
+    batch, first_of_two = rules.batch, kind["first_of_two"] | (kind["both"] & after(kind["one_name"] | article))
     opener = batch.run_start(first_of_two | before(kind["and"]))
     second_half = kind["and"] & first_of_two[opener] & (batch.index - opener < 16)
     rules.takes_along(second_half, opener, batch.index)
@@ -235,6 +255,16 @@ def _joins(rules: Rules, kind: dict[str, Flags]) -> None:
     unfinished = needs_noun | kind["and"] | kind["relative"] | kind["preposition"] | kind["modal"] | kind["auxiliary"]
     unfinished |= kind["modifier"] & after(kind["noun"]) & before(article)
     rules.never_join(unfinished & (~after(mark) | kind["preposition"] | kind["and"]), mark, end=True)
+
+
+def _datelines(rules: Rules, kind: dict[str, Flags]) -> None:
+    """In "WASHINGTON (AP) - Trump won", the place cannot lose what sets it off."""
+    batch, aside, dash = rules.batch, kind["aside"], kind["dash"]
+    place = kind["capitalised"] | kind["comma"] | kind["number"] | aside
+    end = batch.run_end(~place & ~(kind["closing"] & batch.after(dash)))[batch.first]
+    closes = dash | (kind["closing"] & batch.after(kind["capitalised"] | kind["opening"]))
+    has_agency = aside[batch.run_start(aside)]
+    rules.takes_along((batch.index == end) & closes & (kind["capitals"][batch.first] | has_agency), batch.first, end)
 
 
 def _punctuation(rules: Rules, kind: dict[str, Flags]) -> None:

@@ -64,21 +64,29 @@ _classes = WordClasses(
             "つい よる よっ より おい おけ 対し 対する 関し 関する とも"
         ),
         "completed": _among(
-            "予定 方針 見通し 見込み 模様 展開 形 必要 恐れ おそれ 可能 考え 意向 場合 結果 後 前 一方"
+            "予定 方針 見通し 見込み 模様 展開 形 必要 恐れ おそれ 可能 考え 意向 場合 結果 後 前 一方 "
+            "条件 様子 限り 趣旨 旨 内容 理由 状態 目的 立場 見解 見方 認識 判断 姿勢 姿 際 時点 直後 直前 途中 最中"
         ),
-        "qualifies": _among("うち ほか 近郊 付近 周辺 沖 近く 一部 未遂 疑惑 容疑 候補 以外 予定 半分"),
+        "qualifies": _among(
+            "うち ほか 近郊 付近 周辺 沖 近く 一部 未遂 疑惑 容疑 候補 以外 予定 半分 "
+            "沖合 上空 郊外 東方 西方 南方 北方"
+        ),
+        "except": lambda word: word.lemma in ("以外", "除く"),
+        "until": _among("まで から"),
         "action": lambda word: "サ変" in word.tag,
         "adverbial": lambda word: word.tag.endswith("副詞可能"),
         "direction": _among("東 西 南 北 新"),
         "reports": _among("伝え 報じ 報道"),
         "ordinal": _among("第"),
         "only": _among("しか"),
+        "reign": _among("世"),
         "and": lambda word: word.text in ("と", "や") and word.tag.startswith("助詞"),
         "choice": _among("いずれ どちら 両方 双方 両"),
         "age": _among("歳 才"),
         "becomes": lambda word: word.lemma in ("成る", "行く") and word.text.startswith(("な", "いけ")),
         "relates": lambda word: word.lemma in _RELATING,
-        "only_then": _among("初めて はじめて 以来 以降"),
+        "only_then": _among("初めて はじめて"),
+        "since": _among("以来 以降"),
         "fact": _among("こと もの の"),
         "hedge": lambda word: word.lemma in _HEDGES,
         "negation": lambda w: w.lemma in ("ない", "無い", "ず", "まい", "無し") and not w.tag.startswith("接"),
@@ -156,6 +164,9 @@ def _numbers(rules: Rules, kind: dict[str, Flags]) -> None:
     )
     rules.never_join(kind["topic"] & after(numeral | kind["date_word"]), opens_topic)
     rules.never_join(kind["age"] & after(kind["of"]), kind["particle"] & ~kind["of"])  # 17歳の少女に
+    rules.fuse_with_next(kind["of"] & before(numeral) & after(kind["noun"]))  # 204の国
+    rules.fuse_with_next(numeral & after(kind["of"] & after(kind["noun"])))
+    rules.needs_previous(kind["particle"] & before(kind["until"] & before(unit | kind["timely"])))  # 9日までに
     # Joining these across a gap would drop a date's middle, or make a new number.
     rules.never_join(numeral | unit | kind["date_word"], numeral | kind["date_word"])
 
@@ -167,6 +178,11 @@ def _words_and_names(rules: Rules, kind: dict[str, Flags]) -> None:
     # Without these, what comes before them says something else: 東京の近郊, 殺人未遂.
     rules.needs_next(after(kind["qualifies"]) & (noun | kind["of"]))
     rules.needs_next(noun & after(kind["of"] & after(kind["qualifies"])))
+    # 首相以外の閣僚 are not 閣僚.
+    excepted = rules.batch.run_end(after(kind["particle"] & before(noun) & ~before(kind["except"])))
+    rules.takes_along(kind["except"] & ~after(kind["comma"]), rules.batch.index, excepted)
+    rules.needs_previous(kind["except"])
+    rules.needs_next(kind["except"])
     # Nouns from two phrases would read as one compound.
     timely = kind["timely"]
     rules.never_join(noun & ~timely, before(kind["comma"]) & ~kind["particle"])
@@ -195,6 +211,7 @@ def _words_and_names(rules: Rules, kind: dict[str, Flags]) -> None:
     name_end, last_person = batch.run_end(~after(foreign)), batch.run_start(kind["person"])
     personal = kind["person"][last_person[name_end]] & (last_person[name_end] >= batch.run_start(~before(foreign)))
     personal |= (after(kind["titled"]) | after(after(kind["titled"])))[name_end]
+    personal &= ~after(kind["numeral"] & after(kind["reign"]))[name_end]  # ヨハネ・パウロ2世
     rules.needs_previous(katakana & before(link & before(katakana)) & ~personal)
 
 
@@ -206,6 +223,7 @@ def _counted_lists(rules: Rules, kind: dict[str, Flags]) -> None:
     separator = (kind["comma"] | kind["and"]) & before(item) & ~before(kind["action"])
     counts = kind["of"] & after((numeral & ~after(kind["date_unit"] | kind["age"] | numeral)) | kind["choice"])
     in_list = kind["noun"] | kind["prefix"] | kind["link"] | kind["opening"] | kind["closing"] | separator
+    rules.never_join(kind["and"] & before(item) & after(item & ~numeral), numeral & before(item))  # AやB3人
     list_end = batch.run_end(~in_list)
     rules.takes_along(separator & counts[list_end], batch.run_start(~before(in_list)), list_end)
 
@@ -228,6 +246,7 @@ def _predicates(rules: Rules, kind: dict[str, Flags]) -> Flags:
     rules.needs_previous(kind["do"] & before(particle))  # として, とする
     rules.needs_previous(kind["case"] & after(kind["formal"] | kind["do"]) & ~before(kind["closing"] | kind["noun"]))
     rules.needs_previous(kind["completed"] & before(kind["adnominal"] | kind["of"]))
+    rules.needs_previous(kind["since"])
     rules.needs_next(kind["case"] & after(kind["relates"]))  # に沿って is not に
     rules.needs_previous((kind["becomes"] & before(kind["particle"])) | (kind["only_then"] & before(kind["te"])))
     # A predicate keeps the subject or object that stands right before it, and a noun keeps its role.

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from compressor.folder import SHIPPED
 from compressor.recipes import sources
-from compressor.recipes.shipping import Recipe
+from compressor.recipes.english import EnglishRecipe
+from compressor.recipes.japanese import JapaneseRecipe
 from corpora.reporting import notes
 from corpora.tagger import Tagger
 from lmkit.dependency import model, read_trees, train
@@ -23,7 +24,7 @@ def main(data: Path, work: Path, parts: list[str]) -> None:
         elif part == "parser":
             train(read_trees([data / "ja/wikipedia-train.knp.gz"]), sources.japanese_lines(data)).save(model.SHIPPED)
         else:
-            recipe = Recipe(data, work, part)
+            recipe = JapaneseRecipe(data, work) if part == "ja" else EnglishRecipe(data, work)
             recipe.measure_folds()
             shutil.copytree(recipe.complete(), SHIPPED / part, dirs_exist_ok=True)
 

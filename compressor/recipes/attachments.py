@@ -1,8 +1,12 @@
 """Which words of a parsed sentence cannot be deleted without their head, for grammar's sake or for truth's."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from itertools import pairwise
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from corpora.kernels import Ints
 from corpora.tokens import Word
 
 
@@ -82,6 +86,7 @@ def english(words: Sequence[Word], heads: list[int], relations: Sequence[str]) -
 
 
 _ARGUMENT_PARTICLES = _words("は が を")
+_CLINGING = ("助詞-格助詞", "助詞-係助詞", "助詞-副助詞", "連体詞", "副詞")
 _NEAR_PARTICLES = _words("に と も へ て ず ば")
 _DEPENDENT_HEADS = _words(
     "こと もの ため よう 方針 疑い 容疑 予定 中 後 あと 前 際 見通し "
@@ -128,3 +133,42 @@ def japanese(words: Sequence[Word], heads: list[int], relations: Sequence[str]) 
             required[opening : node + 1] = [False] + [True] * (node - opening)
             opening = 0
     return Attachments(heads, required, [])
+
+
+def bonds(language: str, words: Sequence[Word], label: dict[str, Any]) -> Ints:
+    """For each word: its head (itself, for a root), whether it needs that head, and whether the head needs it.
+
+    A Japanese phrase is a head by its last content word, and a dependent by its last word that is no mark.
+    """
+    heads, relations = label["heads"], label["relations"]
+    found = np.array([(node if head < 0 else head, 0, 0) for node, head in enumerate(heads)])
+    if heads.count(-1) != 1:
+        return found
+    is_word = [word.tag[0].isalpha() and not word.tag.startswith("補助記号") for word in words]
+    if language == "en":
+        _, required, other_roots = english(words, heads, relations)
+        found[:, 1], found[:, 2] = is_word, np.logical_and(required, is_word)
+        found[other_roots, 1] = 0
+        return found
+    depth = np.cumsum([(word.text in ("(", "（")) - (word.text in (")", "）")) for word in words])
+    is_word = np.logical_and(is_word, depth <= 0).tolist()  # asides are often deleted
+    required, ends = (
+        japanese(words, heads, relations).required,
+        [n for n, name in enumerate(relations) if name != "inner"],
+    )
+    phrases = [range(before + 1, end + 1) for before, end in pairwise([-1, *ends])]
+    core = {
+        node: max((n for n in own if is_word[n] and _is_content(words[n])), default=own[0])
+        for own in phrases
+        for node in own
+    }
+    for own in phrases:
+        last, marker = own[-1], max((node for node in own if is_word[node]), default=own[-1])
+        found[own, 0] = core.get(heads[last], own) if heads[last] > last else own
+        clings = words[marker].tag.startswith(_CLINGING) or words[marker].inflection.startswith("連体形")
+        found[marker, 1:] = clings and relations[last] != "P", required[last]
+    return found
+
+
+def _is_content(word: Word) -> bool:
+    return not word.tag.startswith(("助詞", "助動詞", "接尾辞")) and not word.tag.endswith("非自立可能")

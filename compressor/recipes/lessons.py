@@ -12,9 +12,10 @@ from compressor.guards import guards_for
 from compressor.learned.attributes import own_attributes
 from compressor.learned.network import INPUTS, OWN_LENGTH
 from compressor.recipes import sources
+from compressor.recipes.attachments import bonds
 from compressor.recipes.pruning import NATURAL_PRICE, prunings
 from corpora.files import parse_record, read_lines
-from corpora.kernels import Flags, Ints
+from corpora.kernels import Flags, Floats, Ints
 from lmkit.scorers import path_steps
 
 _CHUNK = 4000
@@ -27,6 +28,14 @@ class Lesson(NamedTuple):
     free: Sequence[Flags]
     sized: Sequence[Flags]
     label: dict[str, Any] | None = None
+    headline: Floats | None = None  # each word's chance of standing in the headline
+    is_lead: bool | None = None
+    bonds: Ints | None = None  # see `attachments.bonds`
+
+    def as_headline(self) -> "Lesson":
+        """Its choice of words becomes a headline's, and no longer says what to keep at a free length."""
+        chances = 1 / (1 + np.exp(-np.array(self.label["keep"]))) if self.label else self.free[0].astype(np.float64)
+        return self._replace(free=[], headline=chances)
 
     def targets(self, random: np.random.Generator) -> list[tuple[float, Flags]]:
         """Some compressions, each with the rate that asks for it. Rates are blurred, as limits are only ceilings."""
@@ -93,7 +102,7 @@ def from_labels(language: str, path: Path, like_pairs: bool) -> list[Lesson]:
             free = [_with_commas([word.text for word in words], np.array(label["keep"]) > 0)]
         else:
             free = [kept for key, kept in sized.items() if key == options[NATURAL_PRICE].tobytes()]
-        lessons.append(Lesson(attributes, free, list(sized.values()), label))
+        lessons.append(Lesson(attributes, free, list(sized.values()), label, bonds=bonds(language, words, label)))
     return [lesson for lesson in lessons if lesson.free or lesson.sized]
 
 

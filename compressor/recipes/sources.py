@@ -2,7 +2,7 @@
 
 import random
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -174,8 +174,11 @@ def written_pairs(language: str, texts: Sequence[str]) -> list[Pair]:
     return [Pair(text, [cut(text, spans) for spans in versions]) for text, versions in found if versions]
 
 
-def unlabelled(data: Path, language: str) -> list[str]:
-    """Whole news sentences, in a fixed shuffled order. en/news-3 and the articles of ja/leads stay unseen."""
+def unlabelled(data: Path, language: str) -> dict[str, bool]:
+    """Whole news sentences in a fixed shuffled order, and whether each leads its article.
+
+    en/news-3 and the articles of ja/leads stay unseen.
+    """
     if language == "ja":
         articles = _japanese_news(data)
         articles += [text[:400] for text in islice(read_articles([data / "ja/kyoto-articles.jsonl.gz"]), 0, None, 8)]
@@ -183,17 +186,31 @@ def unlabelled(data: Path, language: str) -> list[str]:
     else:
         articles = [text[:1100] for text in read_articles([data / f"en/news-{part}.jsonl.gz" for part in range(3)])]
         whole = re.compile(r"(`` )?[A-Z][^|]* \.( '')?")
-    sentences: dict[str, None] = {}
+    return _sentences(data, language, articles, whole, range(8, 56 if language == "en" else 91))
+
+
+def further_japanese(data: Path) -> list[str]:
+    """What `unlabelled` leaves: news sentences that end on a noun, and then the encyclopedia's longer ones."""
+    news = _sentences(data, "ja", _japanese_news(data), re.compile(r".*[^ぁ-ん]。"), range(12, 91))
+    articles = read_articles([data / "ja/kyoto-articles.jsonl.gz"])
+    others = _sentences(data, "ja", articles, re.compile(r".*[ぁ-ん]。"), range(26, 71))
+    taken = unlabelled(data, "ja")
+    return [text for text in news | others if text not in taken]
+
+
+def _sentences(
+    data: Path, language: str, articles: Iterable[str], whole: re.Pattern[str], lengths: range
+) -> dict[str, bool]:
+    sentences: dict[str, bool] = {}
     for batch in in_batches(articles, 1 << 18):
         tokens = analyser_for(language, "unidic-lite" if language == "ja" else None).analyse(batch)
-        for owner, sentence in zip(
-            np.repeat(range(len(batch)), np.diff(tokens.text_bounds)), tokens.sentences(), strict=True
-        ):
+        owners = np.repeat(range(len(batch)), np.diff(tokens.text_bounds))
+        for number, (owner, sentence) in enumerate(zip(owners, tokens.sentences(), strict=True)):
             spelled = "".join(batch[owner][token.start : token.end] for token in sentence)
             text = " ".join(token.word.text for token in sentence) if language == "en" else spelled
-            if 8 <= len(sentence) <= (55 if language == "en" else 90) and whole.fullmatch(text):
-                sentences[text] = None
+            if len(sentence) in lengths and whole.fullmatch(text):
+                sentences[text] = bool(number == tokens.text_bounds[owner])
     held_out = {pair.text for pair in main_pairs(data, language)[: TUNING_PAIRS[language]]}
     texts = [text for text in sentences if text not in held_out]
     random.Random(0).shuffle(texts)
-    return texts
+    return {text: sentences[text] for text in texts}

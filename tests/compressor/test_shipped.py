@@ -72,6 +72,13 @@ def test_a_batch_on_all_cores_equals_single_calls(shipped, sentences, monkeypatc
     assert [result.text for result in shipped.compress_batch(sentences * 600, 0.6)] == expected * 600
 
 
+def test_a_score_does_not_depend_on_the_batch(shipped):
+    """Sentences of one length go through the network together, which turns their values into bytes."""
+    texts = ["県は橋の工事を始めた。", "ΩがXYZの9999を捨てた。", "The old dog slept all day.", "Zzz 9999 % of !!! Qqq."]
+    for text, result in zip(texts, shipped.compress_batch(texts), strict=True):
+        assert result.score == pytest.approx(shipped.compress(text).score, abs=1e-4)
+
+
 @pytest.mark.parametrize(
     "options", [{"rate": 0}, {"rate": 60}, {"words": 0}, {"rate": 0.5, "chars": 9}, {"exact": True}]
 )

@@ -1,0 +1,55 @@
+"""The recipe of the Japanese model."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from compressor.learned.model import Learned
+from compressor.paper import PAPER_METHODS
+from compressor.preparing import prepare
+from compressor.recipes import lessons, sources
+from compressor.recipes.lessons import Lesson
+from compressor.recipes.shipping import Recipe, drawn
+from compressor.recipes.student import Student
+from compressor.recipes.teacher import Teacher, keep_lessons, new_teacher, tree_lessons
+from corpora.pairs import Pair
+
+FURTHER_SENTENCES = 60_000
+
+
+def _far_from(rate: float, course: Sequence[Lesson]) -> list[Lesson]:
+    """With only their compressions of other lengths."""
+    narrowed = [x._replace(free=[], sized=[kept for kept in x.sized if abs(kept.mean() - rate) > 0.15]) for x in course]
+    return [lesson for lesson in narrowed if lesson.sized]
+
+
+class JapaneseRecipe(Recipe):
+    language, folded_pairs, paper_methods, edits_like_pairs = "ja", "ja/leads.jsonl", PAPER_METHODS, True
+
+    def prepare(self, path: Path) -> None:
+        corpus = [self.data / "ja/wikinews.jsonl.gz", self.data / "ja/kyoto-articles.jsonl.gz"]
+        prepare(corpus, path, "ja", exclude=self.data / self.folded_pairs, prune=[2, 3], dictionary="unidic-lite")
+
+    def first_teacher(self) -> Teacher:
+        course = 2 * tree_lessons("ja", sources.trees(self.data, "ja")) + 5 * keep_lessons("ja", self.main_pairs)
+        return new_teacher(self.data, "ja").study(course, 1.0, self.work / "ja-teacher")
+
+    def pretrain(self) -> Student:
+        texts = sources.further_japanese(self.data)[:FURTHER_SENTENCES]
+        further = self.labelled("further", self.editing_teacher, texts, True)
+        real = lessons.from_examples(self.examples(self.main_pairs).pure())
+        student = self.new_student(self.made_lessons + real + self.written_lessons + further[:15_000])
+        pools = (self.made_lessons, 20_000), (further, 24_000), (self.written_lessons, 3000), (real, 800)
+        chooser = random.Random(0)
+        student.study([drawn(chooser, *pools) for _ in range(26)], 4e-3, 1500, self.work / "ja-student")
+        return student
+
+    def last_course(self, folded: Sequence[Pair]) -> tuple[list[list[Lesson]], Learned]:
+        real, chooser = lessons.from_examples(self.examples([*self.main_pairs, *folded]).pure()), random.Random(0)
+        # Those all keep about 60%, so written and made ones go on teaching the other lengths.
+        extremes = (_far_from(0.6, self.written_lessons), 1200), (_far_from(0.6, self.made_lessons), 2500)
+        weights = replace(Learned.blank(), scales=np.array([0.1, 0.0, 1.0]), threshold=0.47)
+        return [real + drawn(chooser, *extremes) for _ in range(4)], weights

@@ -1,0 +1,25 @@
+from itertools import combinations, product
+
+import pytest
+
+torch = pytest.importorskip("torch", reason="needs the train extra")
+
+from compressor.recipes.student import _cut_arcs, _surprise  # noqa: E402
+
+
+def test_a_gap_pays_for_the_arcs_with_one_end_in_it():
+    torch.manual_seed(0)
+    arcs, prices = torch.rand(1, 7, 7) * (1 - torch.eye(7)), torch.rand(1, 7, 2)
+    found = _cut_arcs(arcs, prices)[0]
+    for left, right in combinations(range(7), 2):
+        gap = range(left + 1, right)
+        cut = [(head, word) for head, word in product(range(7), repeat=2) if (head in gap) != (word in gap)]
+        wanted = sum(float(arcs[0, head, word] * prices[0, word, int(word in gap)]) for head, word in cut)
+        assert float(found[right, left]) == pytest.approx(wanted, abs=1e-5)
+
+
+def test_the_chances_of_all_compressions_sum_to_one():
+    torch.manual_seed(0)
+    kept = torch.tensor(list(product([False, True], repeat=4)))
+    words, pairs = torch.randn(1, 6).expand(16, -1), torch.randn(1, 6, 6).expand(16, -1, -1)
+    assert float((-_surprise(words, pairs, kept)).exp().sum()) == pytest.approx(1, abs=1e-5)
