@@ -1,6 +1,7 @@
 """Operations on arrays that have an entry for every token or n-gram. They go piece by piece, on all cores."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from corpora.kernels import Flags, Ids, Ints, bare_kernel, bounds_of
 from corpora.parallel import RANGE_STEP, map_threads, over_ranges
-from lmkit.memory import new_array
+from lmkit.memory import new_array, windows
 
 
 def computed(formula: Callable[[slice], Any], size: int, dtype: DTypeLike) -> NDArray[Any]:
@@ -27,14 +28,18 @@ def gathered(values: NDArray[Any], indices: Ids) -> NDArray[Any]:
 
 
 @bare_kernel
-def _scatter(values: NDArray[Any], places: Ids, result: NDArray[Any]) -> None:
-    for index in range(len(values)):
-        result[places[index]] = values[index]
+def _scatter(
+    values: NDArray[Any], places: Ids, result: NDArray[Any], low: int, high: int, start: int, stop: int
+) -> None:
+    for index in range(start, stop):
+        if low <= places[index] < high:
+            result[places[index]] = values[index]
 
 
 def scatter(values: NDArray[Any], places: Ids, result: NDArray[Any]) -> NDArray[Any]:
     """Set result[places] = values. Values for the same place must be equal."""
-    over_ranges(lambda start, stop: _scatter(values[start:stop], places[start:stop], result), len(values))
+    for window in windows(result):
+        over_ranges(partial(_scatter, values, places, result, *window), len(values))
     return result
 
 

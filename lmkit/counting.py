@@ -5,6 +5,8 @@ which gives the next order already in sorted order. Runs are independent, so thr
 the sorted shards merge by being laid end to end.
 """
 
+from functools import partial
+
 import numpy as np
 
 from corpora.instructions import prefetch
@@ -13,7 +15,7 @@ from corpora.parallel import core_count, map_threads, over_ranges
 from corpora.reporting import track
 from lmkit.arrays import END, Counted, Ngrams
 from lmkit.columns import computed, histogram, running_totals
-from lmkit.memory import Spool, new_array, scratch_array
+from lmkit.memory import Spool, new_array, scratch_array, window_size, windows
 from lmkit.sorting import DIGITS, FEW_KEYS, HALF, insertion_sort, radix_sort, shards_of
 
 _SHARD_TOKENS = 1 << 18
@@ -21,10 +23,11 @@ _AHEAD = 24
 
 
 @bare_kernel
-def _place_positions(ids: Ids, start: int, stop: int, free: Ids, positions: Ids) -> None:
+def _place_positions(ids: Ids, start: int, stop: int, low: int, high: int, free: Ids, positions: Ids) -> None:
     for position in range(start, stop):
-        positions[free[ids[position]]] = position
-        free[ids[position]] += 1
+        if low <= ids[position] < high:
+            positions[free[ids[position]]] = position
+            free[ids[position]] += 1
 
 
 @bare_kernel
@@ -63,11 +66,14 @@ def _extend_shard(
 
 
 @bare_kernel
-def _mark_positions(start: int, stop: int, counts: Ids, runs: Ids, positions: Ids, ngram_at: Ids) -> None:
+def _mark_positions(
+    counts: Ids, runs: Ids, positions: Ids, ngram_at: Ids, low: int, high: int, start: int, stop: int
+) -> None:
     for ngram in range(start, stop):
         for index in range(np.int64(runs[ngram]), np.int64(runs[ngram]) + counts[ngram]):
-            prefetch(ngram_at, positions[min(index + _AHEAD, len(positions) - 1)])
-            ngram_at[positions[index]] = ngram
+            prefetch(ngram_at, min(max(np.int64(positions[min(index + _AHEAD, len(positions) - 1)]), low), high))
+            if low <= positions[index] < high:
+                ngram_at[positions[index]] = ngram
 
 
 def _sort_by_word(ids: Ids, words: int) -> tuple[Ids, Ids, Ids]:
@@ -80,9 +86,12 @@ def _sort_by_word(ids: Ids, words: int) -> tuple[Ids, Ids, Ids]:
     for share in shares:
         free, share[:] = free + share, free
     positions = new_array(len(ids), np.uint32)
-    over_ranges(
-        lambda start, stop: _place_positions(ids, start, stop, shares[start // step], positions), len(ids), step
-    )
+
+    def place(low: int, high: int, start: int, stop: int) -> None:
+        _place_positions(ids, start, stop, low, high, shares[start // step], positions)
+
+    for window in shards_of(runs, len(ids), window_size(positions)):
+        over_ranges(partial(place, *window), len(ids), step)
     return counts, runs, positions
 
 
@@ -104,7 +113,8 @@ def _extend(below: Counted, words: int, runs: Ids, positions: Ids, ngram_at: Ids
 
 
 def _mark(counts: Ids, runs: Ids, positions: Ids, ngram_at: Ids) -> None:
-    over_ranges(lambda start, stop: _mark_positions(start, stop, counts, runs, positions, ngram_at), len(runs), 1 << 16)
+    for window in windows(ngram_at):
+        over_ranges(partial(_mark_positions, counts, runs, positions, ngram_at, *window), len(runs), 1 << 16)
 
 
 def count_ngrams(ids: Ids, words: int, order: int) -> list[Counted]:

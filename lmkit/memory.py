@@ -13,6 +13,7 @@ import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from itertools import pairwise
 from pathlib import Path
 from typing import IO, Any
 
@@ -28,6 +29,7 @@ LEAST_BYTES = 250 * MEGABYTE
 SHARE_OF_FREE = 0.75
 _SMALL_BYTES, _SMALL_SCRATCH_BYTES = 1 << 18, 16 * MEGABYTE
 _PART_BYTES = 33 * MEGABYTE
+_WINDOW_BYTES = 200 * MEGABYTE
 
 
 def _container_room() -> int:
@@ -130,6 +132,22 @@ def new_array(size: int, dtype: DTypeLike) -> NDArray[Any]:
         if sys.platform == "linux":
             os.posix_fallocate(file.fileno(), 0, length)  # a full disk under a mapped page would kill the process
         return _mapped(file, dtype)
+
+
+def window_size(array: NDArray[Any]) -> int:
+    """How many entries may be written in random order at a time.
+
+    Once many mapped pages have changed, the system keeps saving them, and each next write to one is a page fault.
+    """
+    owner: Any = array
+    while isinstance(owner, np.ndarray | memoryview):
+        owner = owner.base if isinstance(owner, np.ndarray) else owner.obj
+    return _WINDOW_BYTES // array.itemsize if isinstance(owner, mmap.mmap) else max(len(array), 1)
+
+
+def windows(array: NDArray[Any]) -> list[tuple[int, int]]:
+    """The ranges in which to fill an array that is written in random order, one pass for each."""
+    return list(pairwise([*range(0, len(array), window_size(array)), len(array)]))
 
 
 def scratch_array(size: int, dtype: DTypeLike) -> NDArray[Any]:

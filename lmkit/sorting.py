@@ -1,5 +1,6 @@
 """Sorting 64-bit keys whose upper half is a word or an n-gram, and whose lower half says where it came from."""
 
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -8,7 +9,7 @@ from corpora.instructions import prefetch
 from corpora.kernels import Hashes, Ids, Number, bare_kernel, bounds_of, inline
 from corpora.parallel import RANGE_STEP, core_count, map_threads
 from lmkit.columns import computed, histogram, running_totals
-from lmkit.memory import new_array, scratch_array
+from lmkit.memory import new_array, scratch_array, window_size, windows
 
 HALF = np.uint64(32)
 FEW_KEYS = 32  # up to which insertion sort is the faster
@@ -84,9 +85,11 @@ def _sort_runs(bounds: Ids, keys: Hashes, spare: Hashes, tally: Ids) -> int:
 
 
 @bare_kernel
-def _write_ranks(keys: Hashes, first: int, ranks: Ids) -> None:
+def _write_ranks(keys: Hashes, first: int, ranks: Ids, low: int, high: int) -> None:
     for key in keys:
-        ranks[key << HALF >> HALF] = first + np.int64(key >> HALF)
+        index = np.int64(key << HALF >> HALF)
+        if low <= index < high:
+            ranks[index] = first + np.int64(key >> HALF)
 
 
 def shards_of(bounds: Ids, size: int, step: int) -> list[tuple[int, int]]:
@@ -99,7 +102,7 @@ def rank_pairs(major: Ids, minor: Ids, major_size: int) -> tuple[Ids, int]:
     """Each pair's place among the distinct pairs in sorted order, and their number."""
     size, bounds = len(major), running_totals(histogram(major, major_size))
     free, keys = computed(lambda part: bounds[part], major_size, np.uint32), new_array(size, np.uint64)
-    shares = shards_of(bounds[:-1], size, max(RANGE_STEP, size // core_count() + 1))
+    shares = shards_of(bounds[:-1], size, max(RANGE_STEP, window_size(keys) // core_count() + 1))
     list(map_threads(lambda share: _place_keys(major, minor, *share, free, keys), shares))
     shards, ranks = shards_of(bounds[:-1], size, RANGE_STEP), new_array(size, np.uint32)
 
@@ -109,5 +112,10 @@ def rank_pairs(major: Ids, minor: Ids, major_size: int) -> tuple[Ids, int]:
 
     firsts = bounds_of(list(map_threads(sort, shards)))
     pieces = [keys[bounds[low] : bounds[high]] for low, high in shards]
-    list(map_threads(lambda n: _write_ranks(pieces[n], firsts[n], ranks), range(len(pieces))))
+
+    def write(low: int, high: int, piece: int) -> None:
+        _write_ranks(pieces[piece], firsts[piece], ranks, low, high)
+
+    for window in windows(ranks):
+        list(map_threads(partial(write, *window), range(len(pieces))))
     return ranks, int(firsts[-1])

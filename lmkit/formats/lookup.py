@@ -56,7 +56,9 @@ def fetch_ngrams(cells: Ids, tables: Ints, words: Ids, position: Number) -> None
     prefetch(cells, probing.cell_of(tables, 1, np.int64(key)))
     for length in range(1, min(len(tables) - 1, position + 1)):
         key = probing.extend_key(key, words[position - length])
-        prefetch(cells, probing.cell_of(tables, length + 1, probing.home_bucket(tables, length + 1, key)))
+        home = probing.cell_of(tables, length + 1, probing.home_bucket(tables, length + 1, key))
+        prefetch(cells, home)
+        prefetch(cells, home + 12)  # a search often runs on into the next cache line
 
 
 @kernel

@@ -26,7 +26,8 @@ def corpus(tmp_path_factory):
 
 @pytest.fixture
 def no_room(monkeypatch):
-    """Every large array goes to a file."""
+    """Every large array goes to a file, and is filled in several windows."""
+    monkeypatch.setattr(memory, "_WINDOW_BYTES", 1 << 20)
     monkeypatch.setattr(memory.Budget, "_fits", lambda budget, size: False)
 
 
@@ -103,3 +104,11 @@ def test_sizes(text, size):
 def test_refusals(options):
     with pytest.raises(lmkit.InputError):
         lmkit.build(["a b"], **options)
+
+
+def test_only_mapped_arrays_are_written_in_windows(tmp_path, no_room):
+    size = 600_000
+    with lmkit.resources(temp=tmp_path):
+        mapped = memory.new_array(size, np.uint32)[:-1]
+    assert memory.windows(mapped) == [(0, 1 << 18), (1 << 18, 1 << 19), (1 << 19, size - 1)]
+    assert memory.windows(np.zeros(size, np.uint32)) == [(0, size)]
