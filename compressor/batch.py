@@ -117,10 +117,8 @@ class Term(NamedTuple):
 def _add_word_scores(words: Singles, bounds: Ints, pair_bounds: Ints, pairs: Singles) -> None:
     for sentence in range(len(bounds) - 1):
         for second in range(1, bounds[sentence + 1] - bounds[sentence] + 1):
-            start, score = (
-                np.uint64(pair_bounds[sentence] + pair_index(0, second)),
-                words[bounds[sentence] + second - 1],
-            )
+            start = np.uint64(pair_bounds[sentence] + pair_index(0, second))
+            score = words[bounds[sentence] + second - 1]
             for first in range(np.uint64(second)):
                 pairs[start + first] += score
 

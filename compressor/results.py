@@ -21,7 +21,7 @@ class Compression:
     alternatives: list["Compression"] = field(default_factory=list)  # the next best, if asked for
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Results come back from worker processes by the thousand, and the default way takes twice as long."""
+        """Results come back from worker processes by the thousand, and a class with slots is slow to pickle."""
         return Compression, _fields(self)
 
     def __str__(self) -> str:

@@ -152,10 +152,8 @@ def bonds(language: str, words: Sequence[Word], label: dict[str, Any]) -> Ints:
         return found
     depth = np.cumsum([(word.text in ("(", "（")) - (word.text in (")", "）")) for word in words])
     is_word = np.logical_and(is_word, depth <= 0).tolist()  # asides are often deleted
-    required, ends = (
-        japanese(words, heads, relations).required,
-        [n for n, name in enumerate(relations) if name != "inner"],
-    )
+    required = japanese(words, heads, relations).required
+    ends = [node for node, name in enumerate(relations) if name != "inner"]
     phrases = [range(before + 1, end + 1) for before, end in pairwise([-1, *ends])]
     core = {
         node: max((n for n in own if is_word[n] and _is_content(words[n])), default=own[0])

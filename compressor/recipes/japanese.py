@@ -38,7 +38,7 @@ class JapaneseRecipe(Recipe):
         return new_teacher(self.data, "ja").study(course, 1.0, self.work / "ja-teacher")
 
     def pretrain(self) -> Student:
-        texts = sources.further_japanese(self.data)[:FURTHER_SENTENCES]
+        texts = sources.further_japanese(self.data, self.news)[:FURTHER_SENTENCES]
         further = self.labelled("further", self.editing_teacher, texts, True)
         real = lessons.from_examples(self.examples(self.main_pairs).pure())
         student = self.new_student(self.made_lessons + real + self.written_lessons + further[:15_000])

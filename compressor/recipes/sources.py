@@ -2,7 +2,7 @@
 
 import random
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -189,12 +189,11 @@ def unlabelled(data: Path, language: str) -> dict[str, bool]:
     return _sentences(data, language, articles, whole, range(8, 56 if language == "en" else 91))
 
 
-def further_japanese(data: Path) -> list[str]:
-    """What `unlabelled` leaves: news sentences that end on a noun, and then the encyclopedia's longer ones."""
+def further_japanese(data: Path, taken: Container[str]) -> list[str]:
+    """Of those not `taken`: news sentences that end on a noun, and then the encyclopedia's longer ones."""
     news = _sentences(data, "ja", _japanese_news(data), re.compile(r".*[^ぁ-ん]。"), range(12, 91))
     articles = read_articles([data / "ja/kyoto-articles.jsonl.gz"])
     others = _sentences(data, "ja", articles, re.compile(r".*[ぁ-ん]。"), range(26, 71))
-    taken = unlabelled(data, "ja")
     return [text for text in news | others if text not in taken]
 
 

@@ -88,9 +88,8 @@ class Student(nn.Module):
             # The less must go, the more of it is fillers and parts of phrases, which the trees say little about.
             strictness = self.strictness * ((1 - rates) / 0.7).clamp(max=1)
             prices = prices + strictness[:, None, None] * digest.needs.sigmoid()
-        nodes = torch.arange(rated.shape[1])
         pairs = (right @ left.transpose(1, 2)).float() + before_gap.transpose(1, 2) + after_gap
-        return words[..., 0], pairs * (nodes[:, None] > nodes[None, :] + 1) - _cut_arcs(digest.arcs, prices)
+        return words[..., 0], pairs * later_than(rated.shape[1], 1) - _cut_arcs(digest.arcs, prices)
 
     def forward(self, rows: Any, rates: Any) -> tuple[Any, Any]:
         return self.score(self.digest(self.read(rows)), rates)
@@ -140,10 +139,10 @@ def bonds_of(lessons: Sequence[Lesson]) -> tuple[list[int], Any] | None:
     return (list(bonds), torch.from_numpy(np.stack(list(bonds.values())))) if bonds else None
 
 
-def later_than(size: int) -> Any:
-    """1 at [j, i] where j > i."""
+def later_than(size: int, by: int = 0) -> Any:
+    """1 at [j, i] where j > i + by."""
     nodes = torch.arange(size)
-    return (nodes[:, None] > nodes[None, :]).float()
+    return (nodes[:, None] > nodes[None, :] + by).float()
 
 
 def _cut_arcs(arcs: Any, prices: Any) -> Any:
