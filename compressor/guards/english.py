@@ -14,7 +14,7 @@ _VOWEL_SOUND = re.compile(
 _OPINION = re.compile(
     r"(believ|argu|alleg|assum|hop|speculat|imagin)(e|es|ed|ing)|den(y|ies|ied|ying)|thinks?|thought|belief"
     r"|(claim|suggest|fear|doubt|predict|expect|insist|suspect|contend|assert|pretend|demand|rumor)(s|ed|ing)?"
-    r"|allegations?|accusations?|speculation|possible|possibility|unlikely|likely"
+    r"|allegations?|accusations?|speculation|suggestions?|possible|possibility|unlikely|likely"
 )
 _URGING = re.compile(
     r"(prompt|allow|permit|compel|spur|instruct|direct)(s|[lrt]?ed|[lrt]?ing)?"
@@ -67,6 +67,17 @@ _classes = WordClasses(
         "finite": _tagged("VBD", "VBZ", "VBP", "MD"),
         "verb": lambda word: word.tag.startswith("VB") and word.tag != "VBN",
         "object": _tagged("DT", "PRP", "PRP$", "NN", "NNS", "NNP", "JJ"),
+        "participle": _tagged("VBN"),
+        "have": _among("has have had having 've"),
+        "owner": _tagged("PRP$"),
+        "superlative": lambda word: word.tag in ("JJS", "RBS"),
+        "ranks": _among("first second third last only"),
+        "since": _among("since"),
+        "from": _among("from"),
+        "exception": _among("except excepting excluding unless"),
+        "with_exception": _among("exception exceptions"),
+        "speaks": _among("said says added adds told tells wrote writes asked asks tweeted declared"),
+        "period": _among("week weekend month year night spring summer fall autumn winter season"),
         "time": _among("today yesterday tomorrow tonight last next this early late"),
         "determiner": _tagged("DT"),
         "ago": _among("ago"),
@@ -157,13 +168,14 @@ def _numbers(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.fuse_with_previous(unit)
     bound = kind["bound"] & after(opens) & (~kind["range"] | before(kind["comparative"]))
     rules.fuse_with_next(bound | (kind["comparative"] & after(bound)))
-    between = kind["range"] & before(number) & after(opens)
+    between = kind["range"] & before(number | (unit & after(kind["to"]))) & after(opens)
     rules.fuse_with_previous(between | before(between))
     # What is counted takes its number with it: "two rolling mills" may become "two mills", never "two".
     counted_from = batch.run_start(~kind["modifier"] & ~kind["noun"])
     counted = kind["noun"] & ~after(kind["noun"]) & ~kind["name"] & number[counted_from]
     rules.takes_along(counted, counted_from, batch.index)
     rules.needs_previous(number & before(month))
+    rules.fuse_with_next(kind["time"] & after(kind["period"]))
     rules.fuse_with_previous(kind["ago"] | after(kind["ago"]))
     compared = batch.run_start(kind["compares"])  # "hit harder than" cannot stop at "harder"
     rules.takes_along(kind["than"] & kind["compares"][compared], compared, batch.index)
@@ -187,6 +199,11 @@ def _names(rules: Rules, kind: dict[str, Flags]) -> None:
         inner & ((~before(title) & ~title & ~kind["title_part"]) | (title & before(kind["title_part"])))
     )
     rules.needs_previous(kind["company"] | (kind["of"] & before(name) & after(name)))
+    # A short quotation in capitals is a title.
+    opener, closer = rules.batch.run_start(kind["opening"]), rules.batch.run_end(kind["closing"])
+    titled = (kind["opening"] & after(name))[opener] & (kind["closing"] & before(name | before(name)))[closer]
+    titled &= (closer - opener < 7) & (closer[opener] == closer) & (opener + 1 < rules.batch.index)
+    rules.fuse_with_previous(titled & (name | after(name)) & ~kind["closing"])
     # Two names from two places would read as one.
     rules.never_join(name & ~title & after(kind["comma"] | kind["and"]), name & ~kind["month"] & ~before(kind["comma"]))
     link = (kind["name_link"] & before(name & ~title) & after(name)) | kind["slash"]
@@ -212,12 +229,25 @@ def _negation(rules: Rules, kind: dict[str, Flags]) -> None:
 
 def _limiters(rules: Rules, kind: dict[str, Flags]) -> None:
     """Without one of these, the word that it limits claims more than the source did."""
-    before, after, limiter = rules.batch.before, rules.batch.after, kind["limiter"]
+    batch, limiter = rules.batch, kind["limiter"]
+    before, after = batch.before, batch.after
     rules.needs_previous(before(limiter) & ~kind["pause"] & ~kind["stop"] & ~kind["preposition"])
     rules.needs_next(after(limiter & after(kind["preposition"] | kind["stop"] | kind["pause"])) & ~kind["pause"])
     # What somebody believes or denies does not become a fact.
-    opinion = kind["opinion"] & after(kind["that"] | kind["subject"]) & ~before(kind["pause"])
-    rules.takes_along(opinion, rules.batch.index, rules.batch.run_end(after(kind["pause"] | kind["stop"])))
+    opinion = after(kind["that"] | kind["subject"]) | (kind["finite"] & after(kind["article"] | kind["name"]))
+    opinion |= after(kind["weekday"] & after(kind["that"]))
+    clause_end = batch.run_end(after(kind["pause"] | kind["stop"]))
+    rules.takes_along(opinion & kind["opinion"] & ~before(kind["pause"]), batch.index, clause_end)
+    # An exception goes only with what it is an exception to.
+    exception = kind["exception"] | (kind["with_exception"] & after(kind["of"]))
+    opening_clause = clause_end == clause_end[batch.first]
+    rules.keep(exception & opening_clause)
+    rules.takes_along(exception & ~opening_clause, batch.run_start(kind["finite"]), batch.index)
+    # "The most important post" is not "the post", nor is "the first since May" the first.
+    ranks = kind["superlative"] & before(kind["article"] | kind["possessive"])
+    rules.takes_along(ranks, batch.index, batch.run_end(kind["noun"] & ~after(kind["noun"]) | after(kind["pause"])))
+    ranked = batch.run_start(ranks | kind["ranks"] | kind["pause"])
+    rules.takes_along(kind["since"] & (ranks | kind["ranks"])[ranked], ranked, batch.index)
 
 
 def _joins(rules: Rules, kind: dict[str, Flags]) -> None:
@@ -229,17 +259,21 @@ def _joins(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.never_join(kind["a"], vowel)
     rules.never_join(kind["an"], ~vowel)
     needs_noun = article | kind["possessive"] | (kind["determiner"] & after(kind["noun"] | kind["modifier"]))
-    has_object = kind["verb"] & after(kind["object"] & ~kind["time"] & ~kind["weekday"])
+    active = kind["verb"] | (kind["participle"] & before(kind["have"]))
+    has_object = active & after(kind["object"] & ~kind["time"] & ~kind["weekday"])
     rules.never_join(
         has_object | (kind["part"] & after(kind["of"])), mark | kind["preposition"] | kind["and"], end=True
     )
     rules.never_join(needs_noun, article | kind["preposition"] | kind["finite"] | kind["and"] | kind["relative"])
     rules.never_join(kind["and"], kind["and"])
+    rules.never_alone(kind["nominative"] & ~before(kind["and"]))
     rules.never_join(kind["one_name"] & after(kind["and"] | kind["comma"]), kind["plural_verb"] & before(kind["noun"]))
     rules.never_alone(kind["preposition"] & ~kind["that"] & ~after(kind["weekday"] | kind["month"]))
     # "In a curt letter" cannot become "In letter".
     noun_end = rules.batch.run_end(~after(kind["noun"] | kind["modifier"]) | (kind["noun"] & ~after(kind["noun"])))
-    rules.takes_along((kind["a"] | kind["an"]) & kind["singular"][noun_end], rules.batch.index, noun_end)
+    rules.takes_along(
+        (kind["a"] | kind["an"] | kind["owner"]) & kind["singular"][noun_end], rules.batch.index, noun_end
+    )
     rules.needs_next(kind["and"] & after(kind["modifier"] & after(kind["noun"])))  # state and local tax
     urging = rules.batch.run_start(kind["urges"] | before(kind["to"] | kind["pause"]))  # "prompted him to ask"
     rules.takes_along(kind["to"] & after(kind["verb"]) & kind["urges"][urging], urging, rules.batch.index)
@@ -252,6 +286,8 @@ def _joins(rules: Rules, kind: dict[str, Flags]) -> None:
     second_half = kind["and"] & first_of_two[opener] & (batch.index - opener < 16)
     rules.takes_along(second_half, opener, batch.index)
     rules.needs_next(second_half)
+    origin = batch.run_start(~before(kind["name"]) & ~kind["name"])
+    rules.fuse_with_previous(kind["to"] & before(kind["name"]) & after(kind["name"]) & kind["from"][origin])
     unfinished = needs_noun | kind["and"] | kind["relative"] | kind["preposition"] | kind["modal"] | kind["auxiliary"]
     unfinished |= kind["modifier"] & after(kind["noun"]) & before(article)
     rules.never_join(unfinished & (~after(mark) | kind["preposition"] | kind["and"]), mark, end=True)
@@ -278,6 +314,9 @@ def _punctuation(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.never_join(closing & before(pause | kind["stop"]), pause)
     rules.needs_previous(kind["aside"])
     rules.never_join(~closing, before(closing & before(kind["comma"])))  # "It is," he said
+    speaker = batch.run_end(kind["speaks"])
+    rules.needs_previous(closing & before(kind["comma"]) & kind["speaks"][speaker] & (speaker - batch.index < 5))
+    rules.never_join(kind["noun"] & ~after(pause), before(kind["comma"]) & kind["article"])
     # "If it rains, we stay" must not end at its comma.
     dependent = (kind["preposition"] | kind["relative"])[batch.first]
     rules.takes_along(

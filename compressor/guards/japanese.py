@@ -65,7 +65,8 @@ _classes = WordClasses(
         ),
         "completed": _among(
             "予定 方針 見通し 見込み 模様 展開 形 必要 恐れ おそれ 可能 考え 意向 場合 結果 後 前 一方 "
-            "条件 様子 限り 趣旨 旨 内容 理由 状態 目的 立場 見解 見方 認識 判断 姿勢 姿 際 時点 直後 直前 途中 最中"
+            "条件 様子 限り 趣旨 旨 内容 理由 状態 目的 立場 見解 見方 認識 判断 姿勢 姿 際 時点 直後 直前 途中 最中 "
+            "例 ケース 点 部分 動き 声 意見"
         ),
         "qualifies": _among(
             "うち ほか 近郊 付近 周辺 沖 近く 一部 未遂 疑惑 容疑 候補 以外 予定 半分 "
@@ -73,6 +74,13 @@ _classes = WordClasses(
         ),
         "except": lambda word: word.lemma in ("以外", "除く"),
         "until": _among("まで から"),
+        "from": _among("から"),
+        "spanning": _among("かけ 間"),
+        "than": _among("より 比"),
+        "record": _matches("初|初めて|最[大小高低多少長短古速悪年]"),
+        "that": _among("その あの"),
+        "occasion": _among("週 年 月 日 夜 翌 前 後 間 際 場 他 中 うち ため"),
+        "describes": _among("用 向け 製 産 発 行き 型 級"),
         "action": lambda word: "サ変" in word.tag,
         "adverbial": lambda word: word.tag.endswith("副詞可能"),
         "direction": _among("東 西 南 北 新"),
@@ -167,6 +175,11 @@ def _numbers(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.fuse_with_next(kind["of"] & before(numeral) & after(kind["noun"]))  # 204の国
     rules.fuse_with_next(numeral & after(kind["of"] & after(kind["noun"])))
     rules.needs_previous(kind["particle"] & before(kind["until"] & before(unit | kind["timely"])))  # 9日までに
+    # AからBにかけて and 震度4から1 cannot lose their start, nor 平年より12日遅い what it is measured from.
+    range_end = rules.batch.run_end(kind["spanning"] | kind["comma"] | kind["verb"])
+    rules.takes_along(kind["from"] & kind["spanning"][range_end], rules.batch.index, range_end)
+    rules.fuse_with_previous(numeral & before(kind["from"] & before((unit & ~date_unit) | numeral)))
+    rules.needs_previous(numeral & before(kind["than"] & ~before(kind["timely"] & before(numeral))))
     # Joining these across a gap would drop a date's middle, or make a new number.
     rules.never_join(numeral | unit | kind["date_word"], numeral | kind["date_word"])
 
@@ -178,6 +191,11 @@ def _words_and_names(rules: Rules, kind: dict[str, Flags]) -> None:
     # Without these, what comes before them says something else: 東京の近郊, 殺人未遂.
     rules.needs_next(after(kind["qualifies"]) & (noun | kind["of"]))
     rules.needs_next(noun & after(kind["of"] & after(kind["qualifies"])))
+    rules.needs_previous(kind["occasion"] & before(kind["that"]))
+    rules.never_join(kind["describes"] & after(kind["of"]), kind["particle"])  # 観測用の望遠鏡を
+    # 女性としては世界初 is no world first.
+    scope = before(kind["te"] | (kind["topic"] & before(kind["te"] | kind["case"])))
+    rules.needs_previous(scope & (kind["record"] | (noun & after(kind["record"]))))
     # 首相以外の閣僚 are not 閣僚.
     excepted = rules.batch.run_end(after(kind["particle"] & before(noun) & ~before(kind["except"])))
     rules.takes_along(kind["except"] & ~after(kind["comma"]), rules.batch.index, excepted)
@@ -205,6 +223,7 @@ def _words_and_names(rules: Rules, kind: dict[str, Flags]) -> None:
     # A linking mark needs both sides. A foreign person's name may lose its start, but not its end.
     link = kind["link"] & ~kind["stop"] | kind["link"] & after(latin)
     rules.needs_previous(link)
+    rules.never_alone(link)
     rules.needs_next(link | (after(link) & (katakana | latin) & after(after(katakana | latin))))
     rules.needs_previous(latin & before(link & before(latin)))
     batch, foreign = rules.batch, katakana | link
@@ -219,7 +238,7 @@ def _counted_lists(rules: Rules, kind: dict[str, Flags]) -> None:
     """In A、B、Cの3件 and AとBのいずれか, the list stays or goes whole."""
     batch = rules.batch
     before, after, numeral = batch.before, batch.after, kind["numeral"]
-    item = (kind["noun"] | kind["closing"]) & ~kind["timely"]
+    item = ((kind["noun"] | kind["closing"]) & ~kind["timely"]) | kind["titled"]
     separator = (kind["comma"] | kind["and"]) & before(item) & ~before(kind["action"])
     counts = kind["of"] & after((numeral & ~after(kind["date_unit"] | kind["age"] | numeral)) | kind["choice"])
     in_list = kind["noun"] | kind["prefix"] | kind["link"] | kind["opening"] | kind["closing"] | separator
