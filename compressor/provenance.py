@@ -7,7 +7,7 @@ import numpy as np
 
 from compressor.folder import Folder
 from corpora.files import reading_arrays, write_arrays
-from corpora.kernels import Bytes, Flags, Hashes, Ids, Ints, kernel
+from corpora.kernels import Bytes, Hashes, Ids, Ints, kernel
 from corpora.numbering import LINE_FEED, NumberedText, as_bytes
 from corpora.reading import number_tokens
 
@@ -75,22 +75,20 @@ def record_training(folder: Folder, texts: Sequence[str], also: Folder | None, o
     )
 
 
-def seen_by(folder: Folder, record: str, texts: Sequence[str]) -> Flags:
-    """Which texts are in the record: all their sentences but the short ones."""
-    (prints, owners), seen = _of_texts(folder, texts), np.zeros(len(texts), np.bool_)
-    seen[owners[prints > 0]] = True
-    seen[owners[(prints > 0) & ~np.isin(prints, _stored(folder.path / record))]] = False
-    return seen
+def _count_seen(record: Path, prints: Hashes, owners: Ints) -> int:
+    """How many texts are in the record: all their sentences but the short ones."""
+    telling = prints > 0
+    return len(np.setdiff1d(owners[telling], owners[telling & ~np.isin(prints, _stored(record))]))
 
 
 def leak_notes(folder: Folder, texts: Sequence[str]) -> list[str]:
-    found = []
-    if count := int(seen_by(folder, CORPUS, texts).sum()):
+    found, sentences = [], _of_texts(folder, texts)
+    if count := _count_seen(folder.path / CORPUS, *sentences):
         found.append(
             f"the corpus of {folder.name} held {count:,} of the {len(texts):,} test sentences, "
             "which flatters its bigrams; prepare it again with --exclude"
         )
-    if count := int(seen_by(folder, TRAINED, texts).sum()):
+    if count := _count_seen(folder.path / TRAINED, *sentences):
         found.append(
             f"{folder.name} was trained on {count:,} of the {len(texts):,} test sentences, "
             "so its stored weights prove nothing on them"
