@@ -45,6 +45,7 @@ def _sounds_vowel(word: Word) -> object:
 _classes = WordClasses(
     {
         "stop": lambda word: word.text == "." or not word.text.strip("!?"),
+        "ellipsis": _among("... …"),
         "comma": _among(","),
         "pause": _among(", ; : -- - ..."),
         "opening": _among("( [ { `` `"),
@@ -75,6 +76,8 @@ _classes = WordClasses(
         "since": _among("since"),
         "from": _among("from"),
         "exception": _among("except excepting excluding unless"),
+        "if": _among("if"),
+        "concedes": _among("even as rarely"),
         "with_exception": _among("exception exceptions"),
         "speaks": _among("said says added adds told tells wrote writes asked asks tweeted declared"),
         "period": _among("week weekend month year night spring summer fall autumn winter season"),
@@ -86,6 +89,8 @@ _classes = WordClasses(
         "of": _among("of"),
         "part": _among("one part some many most all none kind sort"),
         "modal": _tagged("MD"),
+        "be": _among("is are was were am"),
+        "adverb": _tagged("RB"),
         "auxiliary": _among("is are was were be been being am has have had do does did"),
         "clause_word": _among("that because although though while if unless after before since until but"),
         "negation": _among("not n't never no neither nor nobody nothing none nowhere hardly scarcely"),
@@ -93,13 +98,18 @@ _classes = WordClasses(
         "limiter": _among(
             "only almost nearly barely rarely partial partially partly alleged allegedly reportedly apparently "
             "supposed supposedly purported suspected attempted possible possibly potential potentially probably "
-            "false falsely fake wrongly mistakenly illegally"
+            "false falsely fake wrongly mistakenly illegally erroneously incorrectly little few vice deputy"
         ),
+        "former": _among("former acting"),
+        "first": _among("first"),
         "without": _among("without"),
         "that": _among("that"),
         "to": _among("to"),
-        "awaits_verb": _among("expected set likely unlikely going able unable about due poised supposed scheduled"),
-        "awaits_of": _among("favor favour front spite light terms behalf charge wake"),
+        "awaits_verb": _among(
+            "expected set likely unlikely going able unable about due poised supposed scheduled accustomed seem seems "
+            "seemed appears tend tends tended try tries tried trying managed refused opportunity chance ability"
+        ),
+        "awaits_of": _among("favor favour front spite light terms behalf charge wake care advantage process"),
         "nominative": _among("i we he she they"),
         "urges": lambda word: word.tag.startswith("VB") and _URGING.fullmatch(word.text),
         "dash": _among("-- - :"),
@@ -134,9 +144,11 @@ _classes = WordClasses(
             "Mr Mrs Ms Dr Prof Sen Rep Gov Gen Lt Col Sgt Capt Rev Sir President Minister Secretary Senator Governor "
             "Mayor Judge Justice Chairman Chairwoman Chancellor Speaker Leader Director Chief CEO Officer Executive "
             "Commissioner Sheriff General Attorney Coach Manager Professor Representative Congressman Premier Actor "
-            "Actress Singer Rapper Ambassador"
+            "Actress Singer Rapper Ambassador Counsel"
         ),
-        "title_part": _named("Vice Prime Deputy Assistant Former Acting Lt Attorney Chief Foreign Finance Defense"),
+        "title_part": _named(
+            "Vice Prime Deputy Assistant Former Acting Lt Attorney Chief Foreign Finance Defense Special"
+        ),
         "company": _named("Inc Corp Co Ltd LLC Plc PLC Corporation Limited"),
         "pronoun": _among("i me my we our you your"),
     }
@@ -151,6 +163,8 @@ def add_rules(rules: Rules) -> Flags:
     _negation(rules, kind)
     _limiters(rules, kind)
     _joins(rules, kind)
+    _clauses(rules, kind)
+    _speakers(rules, kind)
     _datelines(rules, kind)
     _punctuation(rules, kind)
     return kind["pronoun"]
@@ -195,17 +209,17 @@ def _names(rules: Rules, kind: dict[str, Flags]) -> None:
     inner = name & before(name) & ~kind["company"] & ~(kind["month"] & after(kind["number"]))
     # A name may lose the title in front of it, and a title what comes before it, but neither loses its end.
     rules.needs_next(after(inner))
-    rules.needs_previous(
-        inner & ((~before(title) & ~title & ~kind["title_part"]) | (title & before(kind["title_part"])))
-    )
+    rules.needs_previous(inner & ~before(title) & ~title & ~kind["title_part"])
+    rules.needs_previous(title & before(kind["title_part"]))
     rules.needs_previous(kind["company"] | (kind["of"] & before(name) & after(name)))
     # A short quotation in capitals is a title.
     opener, closer = rules.batch.run_start(kind["opening"]), rules.batch.run_end(kind["closing"])
-    titled = (kind["opening"] & after(name))[opener] & (kind["closing"] & before(name | before(name)))[closer]
+    titled = (kind["opening"] & after(name))[opener] & (kind["closing"] & before(kind["name"] | before(name)))[closer]
     titled &= (closer - opener < 7) & (closer[opener] == closer) & (opener + 1 < rules.batch.index)
-    rules.fuse_with_previous(titled & (name | after(name)) & ~kind["closing"])
+    rules.fuse_with_previous(titled & (kind["name"] | after(name)) & ~kind["closing"])
     # Two names from two places would read as one.
     rules.never_join(name & ~title & after(kind["comma"] | kind["and"]), name & ~kind["month"] & ~before(kind["comma"]))
+    rules.never_join(name & after(kind["of"] & after(name)), kind["and"] & before(name) & after(name))
     link = (kind["name_link"] & before(name & ~title) & after(name)) | kind["slash"]
     link |= kind["for"] & before(kind["body"]) & after(name & ~kind["month"])
     rules.fuse_with_previous(link | before(link))
@@ -229,20 +243,32 @@ def _negation(rules: Rules, kind: dict[str, Flags]) -> None:
 
 def _limiters(rules: Rules, kind: dict[str, Flags]) -> None:
     """Without one of these, the word that it limits claims more than the source did."""
-    batch, limiter = rules.batch, kind["limiter"]
+    batch = rules.batch
     before, after = batch.before, batch.after
+    limiter = kind["limiter"] | (kind["first"] & before(kind["be"]) & after(kind["participle"]))
     rules.needs_previous(before(limiter) & ~kind["pause"] & ~kind["stop"] & ~kind["preposition"])
     rules.needs_next(after(limiter & after(kind["preposition"] | kind["stop"] | kind["pause"])) & ~kind["pause"])
     # What somebody believes or denies does not become a fact.
     opinion = after(kind["that"] | kind["subject"]) | (kind["finite"] & after(kind["article"] | kind["name"]))
-    opinion |= after(kind["weekday"] & after(kind["that"]))
-    clause_end = batch.run_end(after(kind["pause"] | kind["stop"]))
+    clause_end, that = batch.run_end(after(kind["pause"] | kind["stop"])), batch.run_end(kind["that"])
+    opinion |= after(kind["weekday"] & after(kind["that"])) | (
+        kind["finite"] & (that < batch.index + 5) & (that < clause_end)
+    )
     rules.takes_along(opinion & kind["opinion"] & ~before(kind["pause"]), batch.index, clause_end)
-    # An exception goes only with what it is an exception to.
+    # An exception or a condition goes only with the clause that it limits.
     exception = kind["exception"] | (kind["with_exception"] & after(kind["of"]))
-    opening_clause = clause_end == clause_end[batch.first]
-    rules.keep(exception & opening_clause)
-    rules.takes_along(exception & ~opening_clause, batch.run_start(kind["finite"]), batch.index)
+    exception |= kind["if"] & ~before(kind["concedes"])
+    opens_clause = (
+        before(kind["that"] | kind["and"] | kind["opening"]) | ~kind["finite"][batch.run_start(kind["finite"])]
+    )
+    next_clause = batch.run_end(kind["finite"])[batch.run_end(kind["pause"])]
+    rules.takes_along(exception & opens_clause, batch.index, next_clause)
+    rules.takes_along(exception & ~opens_clause, batch.run_start(kind["finite"]), batch.index)
+    # The former governor is not the governor.
+    post = batch.run_end(
+        kind["title"] | (kind["noun"] & ~kind["name"] & ~after(kind["title"])) | ~after(kind["noun"] | kind["modifier"])
+    )
+    rules.takes_along(kind["former"] & kind["noun"][post], batch.index, post)
     # "The most important post" is not "the post", nor is "the first since May" the first.
     ranks = kind["superlative"] & before(kind["article"] | kind["possessive"])
     rules.takes_along(ranks, batch.index, batch.run_end(kind["noun"] & ~after(kind["noun"]) | after(kind["pause"])))
@@ -266,6 +292,9 @@ def _joins(rules: Rules, kind: dict[str, Flags]) -> None:
     )
     rules.never_join(needs_noun, article | kind["preposition"] | kind["finite"] | kind["and"] | kind["relative"])
     rules.never_join(kind["and"], kind["and"])
+    # "Rules and guidance" cannot become "rules guidance".
+    conjunct = kind["noun"] | (kind["modifier"] & after(kind["noun"]))
+    rules.never_join(kind["noun"] & after(kind["and"]), conjunct & kind["and"][rules.batch.run_start(~conjunct)])
     rules.never_alone(kind["nominative"] & ~before(kind["and"]))
     rules.never_join(kind["one_name"] & after(kind["and"] | kind["comma"]), kind["plural_verb"] & before(kind["noun"]))
     rules.never_alone(kind["preposition"] & ~kind["that"] & ~after(kind["weekday"] | kind["month"]))
@@ -293,6 +322,34 @@ def _joins(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.never_join(unfinished & (~after(mark) | kind["preposition"] | kind["and"]), mark, end=True)
 
 
+def _clauses(rules: Rules, kind: dict[str, Flags]) -> None:
+    """A sentence keeps a verb, and a verb its subject, its "is" and the clause that it reports."""
+    batch, finite, be = rules.batch, kind["finite"], kind["be"]
+    before, after = batch.before, batch.after
+    past_subject = finite | kind["verb"] | kind["participle"] | kind["relative"] | kind["dash"] | kind["and"]
+    seen, to_come = past_subject[batch.run_start(past_subject)], finite[batch.run_end(finite)]
+    rules.never_join(~seen & finite[batch.run_end(past_subject)], seen & ~to_come)
+    speech = kind["opening"] & (before(kind["pause"]) | (batch.index == batch.first))
+    rules.never_join(speech, finite & ~before(kind["opening"]), start=True)
+    predicate = before(be) | before(kind["adverb"] & before(be))
+    rules.never_join(after(be), predicate & ~kind["pause"] & ~kind["stop"])
+    rules.never_join(finite & after(kind["that"]), kind["stop"], end=True)
+
+
+def _speakers(rules: Rules, kind: dict[str, Flags]) -> None:
+    """In "It rained, the mayor said", the speaker needs the comma, and something to say."""
+    batch = rules.batch
+    says = kind["speaks"] & batch.after(kind["stop"] | kind["weekday"] | kind["time"] | kind["preposition"])
+    says &= ~batch.after(kind["that"]) & ~batch.before(kind["comma"])
+    verb = batch.run_end(says)
+    comma = batch.run_start(kind["comma"])[verb]
+    reported = says[verb] & kind["comma"][comma] & kind["finite"][batch.run_start(kind["finite"])[comma]]
+    rules.never_join(reported & (batch.index < comma) & ~kind["comma"], reported & (batch.index > comma))
+    rules.never_join(
+        reported & kind["opening"], reported & (batch.index > comma) & batch.after(kind["stop"])[verb], start=True
+    )
+
+
 def _datelines(rules: Rules, kind: dict[str, Flags]) -> None:
     """In "WASHINGTON (AP) - Trump won", the place cannot lose what sets it off."""
     batch, aside, dash = rules.batch, kind["aside"], kind["dash"]
@@ -307,7 +364,8 @@ def _punctuation(rules: Rules, kind: dict[str, Flags]) -> None:
     batch = rules.batch
     before, after = batch.before, batch.after
     pause, opening, closing = kind["pause"], kind["opening"], kind["closing"]
-    stop = kind["stop"] & (batch.run_end(after(~closing & ~kind["stop"])) == batch.last)
+    final = kind["stop"] | kind["ellipsis"]
+    stop = final & (batch.run_end(after(~closing & ~final)) == batch.last)
     rules.keep(stop)
     rules.never_join(pause | opening | (kind["stop"] & ~stop), pause | closing | kind["stop"], start=True)
     rules.never_join(pause | opening | (closing & before(pause)), stop, end=True)

@@ -54,6 +54,7 @@ _classes = WordClasses(
         "light": _tagged("動詞-非自立可能", "形容詞-非自立可能"),
         "do": lambda word: word.lemma in ("為る", "出来る"),
         "verb": _tagged("動詞", "形容詞"),
+        "full_verb": _tagged("動詞-一般"),
         "determiner": _tagged("連体詞", "接続詞"),
         "final_form": lambda w: w.inflection.startswith(("終止形", "連体形", "命令形", "意志")) and w.text != "な",
         "adnominal": lambda word: word.inflection.startswith("連体形"),
@@ -61,7 +62,7 @@ _classes = WordClasses(
         "te": lambda word: word.text in ("て", "で") and word.tag == "助詞-接続助詞",
         "formal": _among(
             "こと もの ため よう 際 うち ほか わけ はず ところ 疑い "
-            "つい よる よっ より おい おけ 対し 対する 関し 関する とも"
+            "つい よる よっ より おい おけ 対し 対する 関し 関する とも 通り"
         ),
         "completed": _among(
             "予定 方針 見通し 見込み 模様 展開 形 必要 恐れ おそれ 可能 考え 意向 場合 結果 後 前 一方 "
@@ -78,8 +79,14 @@ _classes = WordClasses(
         "spanning": _among("かけ 間"),
         "than": _among("より 比"),
         "record": _matches("初|初めて|最[大小高低多少長短古速悪年]"),
-        "that": _among("その あの"),
-        "occasion": _among("週 年 月 日 夜 翌 前 後 間 際 場 他 中 うち ため"),
+        "that": _among("この その あの"),
+        "occasion": _among("週 年 月 日 夜 翌 前 後 間 際 場 他 中 うち ため 為"),
+        "state": _among("入り 不明 不足 不能 出身 生まれ 違反"),
+        "ratio": _among("比"),
+        "if": lambda word: word.text in ("ば", "なら") and word.tag.startswith("助"),
+        "idiomatic": _among("よれ 寄れ いえ 言え 考えれ なけれ のみ"),
+        "near_role": _among("が を も へ に と から"),
+        "postposition": _among("いう いっ 言う よれ つき 向け 於い 対し"),
         "describes": _among("用 向け 製 産 発 行き 型 級"),
         "action": lambda word: "サ変" in word.tag,
         "adverbial": lambda word: word.tag.endswith("副詞可能"),
@@ -106,7 +113,8 @@ _classes = WordClasses(
         ),
         "counter": lambda word: "助数詞" in word.tag or word.tag.startswith("接尾辞") or word.text[0] in "%％℃°",
         "bound": _among(
-            "以上 以下 未満 以内 以降 以前 以来 超 近く 余り あまり 前後 前 後 ぶり 目 間 半 強 弱 程度 台 代 連続"
+            "以上 以下 未満 以内 以降 以前 以来 超 近く 余り あまり 前後 前 後 ぶり 目 間 半 強 弱 程度 台 代 連続 "
+            "増 減"
         ),
         "exceeds": lambda word: word.lemma in ("越える", "超える", "上回る", "下回る", "満たす", "迫る"),
         "months": _among("ヶ月 ヵ月 カ月 か月 ケ月 箇月 期"),
@@ -132,6 +140,7 @@ def add_rules(rules: Rules) -> Flags:
     """Gives the tokens that would mislead outside their quotation marks."""
     kind = _classes(rules.batch)
     kind["timely"] = kind["date_unit"] | kind["date_word"] | kind["adverbial"] | kind["loose_suffix"]
+    kind["past_aside"] = rules.batch.before(kind["closing"] & kind["aside"][rules.batch.run_start(kind["opening"])])
     _numbers(rules, kind)
     _words_and_names(rules, kind)
     _counted_lists(rules, kind)
@@ -180,6 +189,11 @@ def _numbers(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.takes_along(kind["from"] & kind["spanning"][range_end], rules.batch.index, range_end)
     rules.fuse_with_previous(numeral & before(kind["from"] & before((unit & ~date_unit) | numeral)))
     rules.needs_previous(numeral & before(kind["than"] & ~before(kind["timely"] & before(numeral))))
+    rules.needs_next(kind["ratio"] & after(numeral))
+    start = rules.batch.run_start(kind["from"] | kind["verb"])
+    rules.takes_along(kind["until"] & after(kind["of"]) & kind["from"][start], start, rules.batch.index)
+    # A number with no unit belongs to the word before it: 9秒77, パート2.
+    rules.fuse_with_previous(numeral & before(kind["noun"]) & after(kind["particle"]))
     # Joining these across a gap would drop a date's middle, or make a new number.
     rules.never_join(numeral | unit | kind["date_word"], numeral | kind["date_word"])
 
@@ -196,6 +210,8 @@ def _words_and_names(rules: Rules, kind: dict[str, Flags]) -> None:
     # 女性としては世界初 is no world first.
     scope = before(kind["te"] | (kind["topic"] & before(kind["te"] | kind["case"])))
     rules.needs_previous(scope & (kind["record"] | (noun & after(kind["record"]))))
+    rules.needs_previous((kind["record"] | kind["state"]) & before(noun & ~kind["date_unit"]))
+    rules.needs_previous(noun & before(kind["record"]))
     # 首相以外の閣僚 are not 閣僚.
     excepted = rules.batch.run_end(after(kind["particle"] & before(noun) & ~before(kind["except"])))
     rules.takes_along(kind["except"] & ~after(kind["comma"]), rules.batch.index, excepted)
@@ -205,6 +221,8 @@ def _words_and_names(rules: Rules, kind: dict[str, Flags]) -> None:
     timely = kind["timely"]
     rules.never_join(noun & ~timely, before(kind["comma"]) & ~kind["particle"])
     rules.never_join(kind["comma"] & before(noun & ~timely), ~before(kind["comma"]))  # a list loses whole items
+    opens_phrase = noun & before((kind["particle"] & ~kind["of"]) | kind["verb"] | kind["auxiliary"])
+    rules.never_join(noun & ~timely & after(noun | kind["do"] | kind["aside"]), opens_phrase & ~kind["formal"])
     rules.needs_next(kind["direction"] & after(noun))
     rules.fuse_with_next(kind["of"] & before(kind["numeral"] & before(kind["ordinal"])))  # 第三のビール
     rules.needs_previous(kind["suffix"] & ~kind["loose_suffix"])
@@ -258,18 +276,26 @@ def _predicates(rules: Rules, kind: dict[str, Flags]) -> Flags:
     rules.never_join(~(kind["takes_past"] & after(kind["comma"])), tense, start=True)
     fact = kind["formal"] & kind["fact"] & before(kind["final_form"])  # したということ may become したこと
     rules.never_join(~(kind["final_form"] & after(kind["and"])), fact, start=True)
-    rules.needs_previous(
-        (ending & ~tense) | (kind["formal"] & ~fact) | (particle & before(verb | auxiliary | kind["conjunctive"]))
-    )
+    leans = (ending & ~tense) | (kind["formal"] & ~fact) | kind["since"]
+    rules.needs_previous((leans & ~kind["past_aside"]) | (particle & before(verb | auxiliary | kind["conjunctive"])))
+    rules.never_join(~after(kind["aside"]), leans & kind["past_aside"], start=True)  # 5割(2%減)だった
     rules.needs_next(kind["stem"] | (after(ending) & ~kind["final_form"] & ~kind["noun"]) | after(kind["past"]))
     rules.needs_previous(kind["do"] & before(particle))  # として, とする
     rules.needs_previous(kind["case"] & after(kind["formal"] | kind["do"]) & ~before(kind["closing"] | kind["noun"]))
     rules.needs_previous(kind["completed"] & before(kind["adnominal"] | kind["of"]))
-    rules.needs_previous(kind["since"])
+    rules.needs_previous(particle & before(kind["since"]))
     rules.needs_next(kind["case"] & after(kind["relates"]))  # に沿って is not に
     rules.needs_previous((kind["becomes"] & before(kind["particle"])) | (kind["only_then"] & before(kind["te"])))
     # A predicate keeps the subject or object that stands right before it, and a noun keeps its role.
     rules.needs_previous(before(kind["argument"]) & (verb | after(kind["do"] | auxiliary)))
+    governs = kind["full_verb"] & ~kind["formal"] & ~kind["postposition"]
+    rules.needs_next(kind["near_role"] & kind["case"] & after(governs))
+    rules.needs_previous(verb & before(kind["and"]))
+    # 見送りに来たが、耳に cannot become 見送りに来た耳に.
+    rules.never_join(kind["final_form"] & after(kind["conjunctive"] | kind["fact"]), kind["noun"] & ~kind["formal"])
+    # What holds on a condition does not hold without it.
+    condition = kind["if"] & ~before(kind["idiomatic"])
+    rules.takes_along(condition, rules.batch.index, rules.batch.run_end(kind["final_form"]))
     nominal = kind["noun"] | kind["closing"]
     rules.needs_next(nominal & after(kind["argument"] | kind["topic"]) & ~kind["date_unit"])
     rules.never_join(nominal & after(kind["role"]) & ~kind["date_unit"] & ~kind["loose_suffix"], ~particle & ~auxiliary)
@@ -310,7 +336,7 @@ def _punctuation(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.needs_previous(kind["aside"])
     opener = batch.run_start(opening)
     # An aside may go, but the particle or comma after it belongs to the word before it.
-    after_aside = before(closing & kind["aside"][opener]) & (comma | (kind["particle"] & ~kind["of"]))
+    after_aside = kind["past_aside"] & (comma | kind["auxiliary"] | (kind["particle"] & ~kind["of"]))
     rules.takes_along(after_aside & ~kind["date_unit"][opener - 1], np.maximum(opener - 1, batch.first), batch.index)
     # A short quotation that ends in a noun is a title or a term.
     closer = batch.run_end(closing)

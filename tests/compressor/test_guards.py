@@ -68,6 +68,31 @@ def allowed(compressors):
         ("女性としては世界初の快挙だ。", [], r"(?<!としては)世界初"),
         ("武藤氏・武黒氏が来た。", [], r"氏武黒"),
         ("森氏、林氏の2名が来た。", ["2名が来た。"], r"(?<!森氏、)林氏の"),
+        ("9秒77の記録を破った。", [], r"秒(?!77)|(?<!秒)77"),
+        ("首相が現地入りした。", [], r"(?<!現地)入り"),
+        ("今季最高の点を取った。", [], r"(?<!今季)最高"),
+        ("5割(前月比2%減)だった。", ["5割だった。"], r"比(?!2)|%(?!減)"),
+        ("青森から、山口までの道だ。", ["道だ。"], r"青森から、?道"),
+        ("引退も避けられない状況だ。", [], r"も状況"),
+        ("客が来たが、耳を打った。", ["耳を打った。"], r"来た耳"),
+        ("反対すれば、案を下げる。", [], r"^(?!.*ば).*下げる"),
+        ("確率は1割だという。", ["確率は1割だ。"], r"(?<!と)いう"),
+        ("徳島商業を経て巨人に入った。", ["巨人に入った。"], r"徳島巨人"),
+        ("番組は以下の通り。", [], r"(?<!の)通り"),
+        ("91回(9年)以来となる。", [], r"(?<!以来)となる"),
+        ("He will fight if she wins.", [], r"^(?!.*\b[Ii]f).*fight"),
+        ("If she wins, he will fight.", [], r"^(?!If).*fight"),
+        ("The former governor won today.", ["The former governor won."], r"(?<![Ff]ormer )[Gg]overnor"),
+        ("The vice president won today.", [], r"(?<![Vv]ice )[Pp]resident"),
+        ("It reported erroneously that he won.", [], r"reported (that )?he"),
+        ("They denied reports that he won.", [], r"^(?!.*[Dd]enied).*won"),
+        ("The mayor was charged today.", ["The mayor was charged."], r"ayor charged|^Was|ayor\."),
+        ("The rules and guidance changed.", ["The rules changed."], r"ules guidance"),
+        ("It rained here, the mayor said.", ["It rained."], r"[^,] the mayor|[^,e] mayor|^(The m|M)ayor"),
+        ("Google confirmed that it left.", ["Google confirmed it left."], r"onfirmed\."),
+        ("The plan seemed to work.", [], r"eemed(?! to)"),
+        ("He left the city today...", ["He left the city..."], r"(?<!\.\.\.)$"),
+        ("He met the Secretary of Health and Human Services.", [], r"Secretary and"),
         ("It is the most important post here.", [], r"the (important )?post"),
         ("The Senate has rejected the bill today.", ["The Senate has rejected the bill."], r"ejected\."),
         ("All shops closed, except banks.", [], r"^(?!.*except).*closed"),
@@ -116,7 +141,7 @@ def allowed(compressors):
             r"[Aa] apple|,,|,\.|^[^A-Z]| [,.]|  |\b(a|and)\.",
         ),
         ("Talks between Iran and Iraq ended.", ["Talks ended."], r"etween Iran(?! and Iraq)"),
-        ("If it rains, they oppose the plan.", ["They oppose the plan."], r"If it rains\.|oppose\."),
+        ("When it rains, they oppose the plan.", ["They oppose the plan."], r"When it rains\.|oppose\."),
         ("It fell harder today than two years ago.", ["It fell."], r"[Hh]arder(?!.*than)|(?<!years )[Aa]go"),
         ("We saw 👩\u200d💻 👍🏽 🇯🇵 there.", [], "👩(?!\u200d💻)|(?<!\u200d)💻|👍(?!🏽)|(?<!👍)🏽|🇯(?!🇵)|(?<!🇯)🇵"),
         ("It left the U.S. on Monday.", ["It left the U.S."], r"\.\."),
@@ -158,7 +183,7 @@ def test_without_guards_any_words_may_go(allowed):
 @pytest.mark.parametrize("guards", [True, False])
 def test_kept_words(allowed, guards):
     assert all("市立図書館" in output for output in allowed("市立図書館が開いた。", keep="市立図書館", guards=guards))
-    outputs = allowed("The cat saw cattle.", keep=["CAT"], guards=guards)
+    outputs = allowed("The cat slept near cattle.", keep=["CAT"], guards=guards)
     assert all(re.search(r"[Cc]at\b", output) for output in outputs) and any("cattle" not in o for o in outputs)
 
 
