@@ -75,6 +75,7 @@ _classes = WordClasses(
         "ranks": _among("first second third last only"),
         "since": _among("since"),
         "from": _among("from"),
+        "ranges": _among("range ranges ranged ranging everything everyone"),
         "exception": _among("except excepting excluding unless"),
         "if": _among("if"),
         "concedes": _among("even as rarely"),
@@ -263,7 +264,7 @@ def _limiters(rules: Rules, kind: dict[str, Flags]) -> None:
     )
     next_clause = batch.run_end(kind["finite"])[batch.run_end(kind["pause"])]
     rules.takes_along(exception & opens_clause, batch.index, next_clause)
-    rules.takes_along(exception & ~opens_clause, batch.run_start(kind["finite"]), batch.index)
+    rules.takes_along(exception & ~opens_clause, batch.run_start(kind["finite"] | kind["verb"]), batch.index)
     # The former governor is not the governor.
     post = batch.run_end(
         kind["title"] | (kind["noun"] & ~kind["name"] & ~after(kind["title"])) | ~after(kind["noun"] | kind["modifier"])
@@ -317,6 +318,9 @@ def _joins(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.needs_next(second_half)
     origin = batch.run_start(~before(kind["name"]) & ~kind["name"])
     rules.fuse_with_previous(kind["to"] & before(kind["name"]) & after(kind["name"]) & kind["from"][origin])
+    span = kind["from"] & before(kind["ranges"])
+    span_start = batch.run_start(span | before(kind["to"]))
+    rules.takes_along(kind["to"] & span[span_start], span_start, batch.index)
     unfinished = needs_noun | kind["and"] | kind["relative"] | kind["preposition"] | kind["modal"] | kind["auxiliary"]
     unfinished |= kind["modifier"] & after(kind["noun"]) & before(article)
     rules.never_join(unfinished & (~after(mark) | kind["preposition"] | kind["and"]), mark, end=True)
@@ -375,11 +379,14 @@ def _punctuation(rules: Rules, kind: dict[str, Flags]) -> None:
     speaker = batch.run_end(kind["speaks"])
     rules.needs_previous(closing & before(kind["comma"]) & kind["speaks"][speaker] & (speaker - batch.index < 5))
     rules.never_join(kind["noun"] & ~after(pause), before(kind["comma"]) & kind["article"])
+    first_comma = kind["comma"] & (batch.run_end(kind["comma"])[batch.first] == batch.index)
+    # "Rice, who served, made it" keeps both commas or neither.
+    resumes = kind["finite"] & before(kind["comma"]) & ~kind["speaks"]
+    rules.never_join(first_comma, resumes)
+    rules.never_join(after(first_comma), after(resumes))
     # "If it rains, we stay" must not end at its comma.
     dependent = (kind["preposition"] | kind["relative"])[batch.first]
-    rules.takes_along(
-        dependent & kind["comma"] & (batch.run_end(kind["comma"])[batch.first] == batch.index), batch.first, batch.index
-    )
+    rules.takes_along(dependent & first_comma, batch.first, batch.index)
     # Between two kept words, a comma or a dash is what keeps them apart.
     rules.never_alone(
         (pause | kind["stop"]) & ~after(closing) & (batch.index != batch.first) & (batch.index != batch.last)

@@ -90,6 +90,8 @@ def allowed(compressors):
         ("The rules and guidance changed.", ["The rules changed."], r"ules guidance"),
         ("It rained here, the mayor said.", ["It rained."], r"[^,] the mayor|[^,e] mayor|^(The m|M)ayor"),
         ("Google confirmed that it left.", ["Google confirmed it left."], r"onfirmed\."),
+        ("Rice, who served, made a speech.", ["Rice made a speech."], r"Rice, made"),
+        ("Views ranged from joy to rage.", [], r"from joy(?! to)"),
         ("The plan seemed to work.", [], r"eemed(?! to)"),
         ("He left the city today...", ["He left the city..."], r"(?<!\.\.\.)$"),
         ("He met the Secretary of Health and Human Services.", [], r"Secretary and"),
