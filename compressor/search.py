@@ -65,7 +65,8 @@ class Method:
         evidence = self.evidence(batch, barriers == 0)
         if isinstance(self.weights, Learned):
             rates = np.repeat(aimed_rates(least, most, full), np.diff(tokens.text_bounds))
-            terms = self.weights.terms(batch, evidence, self.words, rates, barriers)
+            wary = limited and settings.guards and not limit.exact  # only a limit forces an unlikely gap
+            terms = self.weights.terms(batch, evidence, self.words, rates, barriers, wary)
         else:
             terms = self.weights.terms(batch, evidence, self.words)
         scores = step_scores(batch, [*terms, Term("guards", None, barriers)])

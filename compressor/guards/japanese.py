@@ -173,7 +173,7 @@ def _numbers(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.fuse_with_previous(
         numeral & before(topic) & amount_end[rules.batch.run_end(~after(numeral | unit | separator))]
     )
-    rules.never_join(amount_end, kind["particle"])
+    rules.never_join(amount_end, kind["particle"] | (kind["noun"] & ~before(kind["particle"])))
     # Likewise in Aは4時まで、Bは終日: without its value, A would take B's.
     opens_topic = (
         before(kind["comma"] & ~before(kind["timely"]))
@@ -212,6 +212,7 @@ def _words_and_names(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.needs_previous(scope & (kind["record"] | (noun & after(kind["record"]))))
     rules.needs_previous((kind["record"] | kind["state"]) & before(noun & ~kind["date_unit"]))
     rules.needs_previous(noun & before(kind["record"]))
+    rules.needs_next(noun & ~kind["date_unit"] & after(kind["record"]))
     # 首相以外の閣僚 are not 閣僚.
     excepted = rules.batch.run_end(after(kind["particle"] & before(noun) & ~before(kind["except"])))
     rules.takes_along(kind["except"] & ~after(kind["comma"]), rules.batch.index, excepted)

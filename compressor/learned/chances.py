@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from corpora.kernels import Ints, Singles, kernel
+from corpora.kernels import Floats, Ints, Singles, kernel
 from lmkit.scorers import pair_index
 
 _NEGLIGIBLE = -16.0
@@ -35,8 +35,8 @@ def step_chances(scores: Singles, size: int, chances: Singles) -> None:
 
 
 @kernel
-def word_chances(scores: Singles, bounds: Ints, pair_bounds: Ints) -> Singles:
-    """The probability that each token is kept."""
+def word_chances(scores: Singles, bounds: Ints, pair_bounds: Ints, least: Floats, barriers: Singles) -> Singles:
+    """The probability that each token is kept. Gaps less likely than their sentence's `least` join `barriers`."""
     kept = np.empty(bounds[-1], np.float32)
     for sentence in range(len(bounds) - 1):
         own, words = scores[pair_bounds[sentence] : pair_bounds[sentence + 1]], bounds[sentence + 1] - bounds[sentence]
@@ -44,4 +44,8 @@ def word_chances(scores: Singles, bounds: Ints, pair_bounds: Ints) -> Singles:
         step_chances(own, words + 2, chances)
         for word in range(1, words + 1):
             kept[bounds[sentence] + word - 1] = chances[pair_index(0, word) : pair_index(0, word + 1)].sum()
+        for second in range(2, words + 2 if least[sentence] else 0):
+            for step in range(pair_index(0, second), pair_index(second - 1, second)):
+                if chances[step] < least[sentence]:
+                    barriers[pair_bounds[sentence] + step] = -np.inf
     return kept

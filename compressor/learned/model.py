@@ -19,6 +19,8 @@ from lmkit.scorers import PatchedScorer, Scorer
 
 VERSION = 1
 PLM_WEIGHT = 1.0
+LEAST_GAP_CHANCE = 0.01
+HEAVY_RATE = 0.5  # above it, likely gaps are enough to meet a limit, and forbidding others only leaves room unused
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,10 @@ class Learned:
         ]
         return [*terms, Term("network", *self.network.scores(batch, rates))] if self.network else terms
 
-    def terms(self, batch: Batch, evidence: Evidence, words: Scorer, rates: Floats, barriers: Singles) -> list[Term]:
+    def terms(
+        self, batch: Batch, evidence: Evidence, words: Scorer, rates: Floats, barriers: Singles, wary: bool
+    ) -> list[Term]:
+        """If `wary`, the gaps that are unlikely even at these rates, where they are heavy, are added to `barriers`."""
         terms = self.given_terms(batch, evidence, words, rates)
         for term, scale in zip(terms, self.scales.astype(np.float32), strict=False):
             for scores in term[1:]:
@@ -73,9 +78,10 @@ class Learned:
             features = linear.features_of(token_attributes(batch, evidence.word_weights), batch.bounds)
             found = linear.score_batch(features, self.features, barriers, batch.bounds, batch.pair_bounds)
             terms.append(Term("features", *found))
-        chances = word_chances(
-            step_scores(batch, [*terms, Term("guards", None, barriers)]), batch.bounds, batch.pair_bounds
-        )
+        scores = step_scores(batch, [*terms, Term("guards", None, barriers)])
+        # Only a network is told the rate. To the other terms, every long gap is unlikely.
+        least = np.where((rates < HEAVY_RATE) & (wary and self.network is not None), LEAST_GAP_CHANCE, 0.0)
+        chances = word_chances(scores, batch.bounds, batch.pair_bounds, least, barriers)
         return [*terms, Term("agreement", np.float32(self.agreement) * (chances - np.float32(self.threshold)))]
 
     @cached_property

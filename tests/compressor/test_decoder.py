@@ -1,4 +1,4 @@
-from itertools import pairwise, product
+from itertools import combinations, pairwise, product
 
 import numpy as np
 import pytest
@@ -65,8 +65,13 @@ def test_k_best_equals_brute_force(seed, lengths, quoted, least, slack, count):
 
 
 @given(st.integers(0, 9999), st.integers(1, 7))
-def test_word_chances_equal_brute_force(seed, length):
+def test_word_chances_and_unlikely_gaps_equal_brute_force(seed, length):
     lattice = random_lattice(np.random.default_rng(seed), [length], False)
     weights = {kept: np.exp(float(score)) for kept, (score, _) in all_paths(lattice).items()}
     expected = [sum(w for kept, w in weights.items() if word in kept) / sum(weights.values()) for word in range(length)]
-    assert word_chances(lattice.scores, lattice.bounds, lattice.pair_bounds) == pytest.approx(expected, abs=1e-4)
+    barriers = np.zeros_like(lattice.scores)
+    found = word_chances(lattice.scores, lattice.bounds, lattice.pair_bounds, np.array([0.07]), barriers)
+    assert found == pytest.approx(expected, abs=1e-4)
+    for i, j in combinations(range(length + 2), 2):
+        taken = [w for kept, w in weights.items() if (i - 1, j - 1) in pairwise([-1, *kept, length])]
+        assert np.isinf(barriers[j * (j - 1) // 2 + i]) == (j > i + 1 and sum(taken) < 0.07 * sum(weights.values()))

@@ -29,7 +29,7 @@ def test_own_length_shortens_both_languages(shipped, sentences):
         assert 0.2 < len(result.kept) / len(result.words) < 0.9 and result.text[-1] in "。." and result.fits
 
 
-@pytest.mark.parametrize("rate", [0.4, 0.6, 0.9])
+@pytest.mark.parametrize("rate", [0.5, 0.6, 0.9])
 def test_limits_are_ceilings_filled_to_four_fifths(shipped, sentences, rate):
     for text in sentences:
         result = shipped.compress(text, rate)
@@ -43,6 +43,24 @@ def test_limits_are_ceilings_filled_to_four_fifths(shipped, sentences, rate):
 def test_an_impossible_limit_gives_the_shortest_safe_output(shipped):
     result = shipped.compress("県は事実を認めていない。", chars=3)
     assert (result.text, result.fits) == ("事実を認めていない。", False) and "nearest" in result.note
+
+
+@pytest.mark.parametrize(
+    ("text", "words", "needed"),
+    [
+        (
+            "The senators know they are going to be defeated on the nomination of the judge.",
+            4,
+            "are going to be defeated",
+        ),
+        ("この台風のため、国内でわかっているだけで48人が死亡した。", 6, "48人が死亡した"),
+    ],
+)
+def test_a_ceiling_forces_no_unlikely_gap(shipped, monkeypatch, text, words, needed):
+    result = shipped.compress(text, words=words)
+    assert needed in result.text and not result.fits
+    monkeypatch.setattr("compressor.learned.model.LEAST_GAP_CHANCE", 0.0)
+    assert shipped.compress(text, words=words).fits
 
 
 def test_sentences_share_one_limit(shipped, sentences):
