@@ -1,18 +1,19 @@
 """Which words of a parsed sentence cannot be deleted without their head, for grammar's sake or for truth's."""
 
+import math
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from corpora.kernels import Ints
+from corpora.kernels import Floats
 from corpora.tokens import Word
 
 
 class Attachments(NamedTuple):
     heads: list[int]
-    required: list[bool]
+    required: Sequence[float]  # how surely each word's head needs it
     other_roots: list[int]  # clauses that can stand alone as the sentence
 
 
@@ -40,7 +41,8 @@ _REPORTING = _words("said says say announced announces reported reports confirme
 SPEAKERS = _words("i me my we our us you your")
 
 
-def english(words: Sequence[Word], heads: list[int], relations: Sequence[str]) -> Attachments:
+def english(words: Sequence[Word], label: dict[str, Any]) -> Attachments:
+    heads, relations = label["heads"], label["relations"]
     lower = [word.text.lower() for word in words]
     children: list[list[int]] = [[] for _ in words]
     for child, head in enumerate(heads):
@@ -95,8 +97,16 @@ _DEPENDENT_HEADS = _words(
 )
 
 
-def japanese(words: Sequence[Word], heads: list[int], relations: Sequence[str]) -> Attachments:
-    heads = list(heads)
+_RULES_SHARE = 0.3
+
+
+def _judged(score: float, by_rule: float) -> float:
+    """The teacher's judgement of a need, blended with the rules'."""
+    return _RULES_SHARE * by_rule + (1 - _RULES_SHARE) / (1 + math.exp(-score))
+
+
+def japanese(words: Sequence[Word], label: dict[str, Any]) -> Attachments:
+    heads, relations = list(label["heads"]), label["relations"]
     inner = [
         relation == "inner" and head == node + 1
         for node, (head, relation) in enumerate(zip(heads, relations, strict=True))
@@ -119,7 +129,9 @@ def japanese(words: Sequence[Word], heads: list[int], relations: Sequence[str]) 
             leans or (marker is words[node] and marker.text in _NEAR_PARTICLES and relations[node] != "P")
         )
 
-    required = [head < 0 or is_required(node) for node, head in enumerate(heads)]
+    required: list[float] = [head < 0 or is_required(node) for node, head in enumerate(heads)]
+    for node in (node for node, head in enumerate(heads) if head >= 0 and not inner[node]):
+        required[node] = _judged(label["needs"][node - (words[node].text == "、")][1], required[node])
     # The treebank has no asides in round brackets, so each is made one optional piece by rule.
     opening = 0
     for node, word in enumerate(words):
@@ -135,24 +147,24 @@ def japanese(words: Sequence[Word], heads: list[int], relations: Sequence[str]) 
     return Attachments(heads, required, [])
 
 
-def bonds(language: str, words: Sequence[Word], label: dict[str, Any]) -> Ints:
-    """For each word: its head (itself, for a root), whether it needs that head, and whether the head needs it.
+def bonds(language: str, words: Sequence[Word], label: dict[str, Any]) -> Floats:
+    """For each word: its head (itself, for a root), how surely it needs that head, and the head it.
 
     A Japanese phrase is a head by its last content word, and a dependent by its last word that is no mark.
     """
     heads, relations = label["heads"], label["relations"]
-    found = np.array([(node if head < 0 else head, 0, 0) for node, head in enumerate(heads)])
+    found = np.array([(node if head < 0 else head, 0, 0) for node, head in enumerate(heads)], np.float64)
     if heads.count(-1) != 1:
         return found
     is_word = [word.tag[0].isalpha() and not word.tag.startswith("補助記号") for word in words]
     if language == "en":
-        _, required, other_roots = english(words, heads, relations)
+        _, required, other_roots = english(words, label)
         found[:, 1], found[:, 2] = is_word, np.logical_and(required, is_word)
         found[other_roots, 1] = 0
         return found
     depth = np.cumsum([(word.text in ("(", "（")) - (word.text in (")", "）")) for word in words])
     is_word = np.logical_and(is_word, depth <= 0).tolist()  # asides are often deleted
-    required = japanese(words, heads, relations).required
+    required = japanese(words, label).required
     ends = [node for node, name in enumerate(relations) if name != "inner"]
     phrases = [range(before + 1, end + 1) for before, end in pairwise([-1, *ends])]
     core = {
@@ -164,7 +176,7 @@ def bonds(language: str, words: Sequence[Word], label: dict[str, Any]) -> Ints:
         last, marker = own[-1], max((node for node in own if is_word[node]), default=own[-1])
         found[own, 0] = core.get(heads[last], own) if heads[last] > last else own
         clings = words[marker].tag.startswith(_CLINGING) or words[marker].inflection.startswith("連体形")
-        found[marker, 1:] = clings and relations[last] != "P", required[last]
+        found[marker, 1:] = _judged(label["needs"][marker][0], clings and relations[last] != "P"), required[last]
     return found
 
 

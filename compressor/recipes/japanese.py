@@ -14,7 +14,7 @@ from compressor.recipes import lessons, sources
 from compressor.recipes.lessons import Lesson
 from compressor.recipes.shipping import Recipe, drawn
 from compressor.recipes.student import Student
-from compressor.recipes.teacher import Teacher, keep_lessons, new_teacher, tree_lessons
+from compressor.recipes.teacher import Exercise, Teacher, keep_lessons, new_teacher, tree_lessons
 from corpora.pairs import Pair
 
 FURTHER_SENTENCES = 60_000
@@ -37,6 +37,9 @@ class JapaneseRecipe(Recipe):
         course = 2 * tree_lessons("ja", sources.trees(self.data, "ja")) + 5 * keep_lessons("ja", self.main_pairs)
         return new_teacher(self.data, "ja").study(course, 1.0, self.work / "ja-teacher")
 
+    def editing_course(self, teacher: Teacher) -> list[Exercise]:
+        return teacher.with_outcomes(keep_lessons("ja", self.written_pairs + self.main_pairs))
+
     def pretrain(self) -> Student:
         texts = sources.further_japanese(self.data, self.news)[:FURTHER_SENTENCES]
         further = self.labelled("further", self.editing_teacher, texts, True)
@@ -44,7 +47,7 @@ class JapaneseRecipe(Recipe):
         student = self.new_student(self.made_lessons + real + self.written_lessons + further[:15_000])
         pools = (self.made_lessons, 20_000), (further, 24_000), (self.written_lessons, 3000), (real, 800)
         chooser = random.Random(0)
-        student.study([drawn(chooser, *pools) for _ in range(26)], 4e-3, 1500, self.work / "ja-student")
+        student.study([drawn(chooser, *pools) for _ in range(23)], 4e-3, 1500, self.work / "ja-student")
         return student
 
     def last_course(self, folded: Sequence[Pair]) -> tuple[list[list[Lesson]], Learned]:

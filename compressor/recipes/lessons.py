@@ -30,7 +30,7 @@ class Lesson(NamedTuple):
     label: dict[str, Any] | None = None
     headline: Floats | None = None  # each word's chance of standing in the headline
     is_lead: bool | None = None
-    bonds: Ints | None = None  # see `attachments.bonds`
+    bonds: Floats | None = None  # see `attachments.bonds`
 
     def as_headline(self) -> "Lesson":
         """Its choice of words becomes a headline's, and no longer says what to keep at a free length."""

@@ -11,16 +11,18 @@ from corpora.tokens import Word
 from lmkit.scorers import path_steps
 
 # A word is worth its score less a price. Rising prices give shorter and shorter compressions.
-PRICES = np.linspace(-7, 3, 26)
-NATURAL_PRICE = int(np.abs(PRICES + 0.6).argmin())
+# Japanese can go further, as its teacher says what is needed.
+PRICES = {"en": np.linspace(-7, 3, 26), "ja": np.linspace(-7, 5.8, 33)}
+NATURAL_PRICE = int(np.abs(PRICES["en"] + 0.6).argmin())
 # Dropping "he said" turns a claim into a fact, so the teacher must favour it by this much.
 _REROOTING_PRICE = 6.0
+_SURELY_NEEDED = 0.5
 _BRACKETS = {"``": "''", "`": "'", "(": ")", "[": "]", "「": "」", "『": "』", "（": "）"}
 _CORE = ("nsubj", "cc", "mark", "aux", "cop", "case", "det")
 _PAUSES = (",", "--", ":", ";", "-", "...")
 
 
-def _is_mark(word: Word) -> bool:
+def is_mark(word: Word) -> bool:
     return word.tag.startswith("補助記号") or word.text in (*_PAUSES, *_BRACKETS, ")", "]", "''", ".", "?", "!")
 
 
@@ -46,17 +48,18 @@ def prunings(language: str, words: Sequence[Word], label: dict[str, Any], barrie
     if label["heads"].count(-1) != 1:
         return None
     attach = attachments.english if language == "en" else attachments.japanese
-    heads, required, other_roots = attach(words, label["heads"], label["relations"])
+    heads, sureness, other_roots = attach(words, label)
+    required = [own > _SURELY_NEEDED for own in sureness]
     if len(order := _top_down(heads)) != len(words):
         return None
-    marks = np.array([_is_mark(word) for word in words])
+    marks = np.array([is_mark(word) for word in words])
     low, high = _spans(heads, order, marks)
     for node in low if language == "en" else ():
         # What the guards will not let go alone stays, or they would refuse every shorter compression too.
         before, after = low[node], high[node] + 2
         if before and after <= len(words) and not marks[before - 1 : after].any():
             required[node] |= bool(barriers[path_steps([before - 1, after - 1], len(words))[1]])
-    worth = np.where(marks[:, None], 0, np.array(label["keep"])[:, None] - PRICES)
+    worth = np.where(marks[:, None], 0, np.array(label["keep"])[:, None] - PRICES[language])
     for node in reversed(order[1:]):
         # A compound is cut only where the teacher would cut it at any length.
         required[node] |= label["relations"][node] == "inner" and label["keep"][node] > 0 and not marks[node]

@@ -22,7 +22,7 @@ from compressor.recipes.exporting import export
 from compressor.recipes.lessons import Lesson
 from compressor.recipes.student import Student
 from compressor.recipes.students import new_student
-from compressor.recipes.teacher import Teacher, keep_lessons, report, tree_lessons, write_labels
+from compressor.recipes.teacher import Exercise, Teacher, keep_lessons, report, tree_lessons, write_labels
 from compressor.search import Method
 from compressor.training import fit, untrained
 from corpora.pairs import Pair, read_pairs
@@ -74,12 +74,14 @@ class Recipe(ABC):
     def main_pairs(self) -> list[Pair]:
         return sources.main_pairs(self.data, self.language)[sources.TUNING_PAIRS[self.language] :]
 
+    def editing_course(self, teacher: Teacher) -> list[Exercise]:
+        return keep_lessons(self.language, self.written_pairs)
+
     def editing_teacher(self) -> Teacher:
         """The teacher after the compressions that a language model wrote."""
-        language = self.language
-        course = 3 * keep_lessons(language, self.written_pairs + self.main_pairs * self.edits_like_pairs)
-        course += tree_lessons(language, sources.trees(self.data, language)[1::2])
-        return self.first_teacher().study(course, 0.9, self.work / f"{language}-teacher-editing")
+        language, teacher = self.language, self.first_teacher()
+        course = 3 * self.editing_course(teacher) + tree_lessons(language, sources.trees(self.data, language)[1::2])
+        return teacher.study(course, 0.9, self.work / f"{language}-teacher-editing")
 
     @cached_property
     def news(self) -> dict[str, bool]:

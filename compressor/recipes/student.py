@@ -44,6 +44,7 @@ class Student(nn.Module):
     shape: ClassVar[Shape]
     state_readers: ClassVar[tuple[str, ...]]  # the linear layers that take the reader's states when compressing
     strictness: ClassVar[float]  # what cutting a needed arc costs when compressing, beyond its learned price
+    needs_weight: ClassVar[float]  # in the loss
 
     def __init__(self, vocabulary: Ints) -> None:
         super().__init__()
@@ -102,7 +103,7 @@ class Student(nn.Module):
         digest = self.digest(states)
         loss = self._compression_loss(digest, lessons) + self._imitation_loss(states, lessons)
         if bonds := bonds_of(lessons):
-            loss += 0.3 * cross_entropy(digest.needs[bonds[0], 1:-1], bonds[1][..., 1:].float())
+            loss += self.needs_weight * cross_entropy(digest.needs[bonds[0], 1:-1], bonds[1][..., 1:])
         return (loss + self.own_loss(digest, lessons)) / (length * len(lessons))
 
     def _compression_loss(self, digest: Digest, lessons: Sequence[Lesson]) -> Any:
@@ -136,7 +137,7 @@ class Student(nn.Module):
 def bonds_of(lessons: Sequence[Lesson]) -> tuple[list[int], Any] | None:
     """Which lessons have a tree, and their bonds."""
     bonds = {row: lesson.bonds for row, lesson in enumerate(lessons) if lesson.bonds is not None}
-    return (list(bonds), torch.from_numpy(np.stack(list(bonds.values())))) if bonds else None
+    return (list(bonds), torch.from_numpy(np.stack(list(bonds.values()))).float()) if bonds else None
 
 
 def later_than(size: int, by: int = 0) -> Any:

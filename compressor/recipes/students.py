@@ -23,7 +23,7 @@ class EnglishStudent(Student):
 
     shape = Shape(24_000, 80, 160, 3, 0.15)
     state_readers = ("inner", "attachment", "judging.0")
-    strictness, headline_pull, headline_threshold = 2.0, 9.0, 0.47
+    strictness, needs_weight, headline_pull, headline_threshold = 2.0, 0.3, 9.0, 0.47
 
     def __init__(self, vocabulary: Ints) -> None:
         super().__init__(vocabulary)
@@ -50,7 +50,7 @@ class EnglishStudent(Student):
             wanted = torch.from_numpy(np.stack(list(chances.values()))).float()
             loss += 1.5 * cross_entropy(digest.own[list(chances), 1:-1, 0], wanted)
         if bonds := bonds_of(lessons):
-            arcs, heads = digest.arcs[bonds[0], :, 1:-1], bonds[1][..., 0]
+            arcs, heads = digest.arcs[bonds[0], :, 1:-1], bonds[1][..., 0].long()
             found = arcs.gather(1, heads[:, None] + 1)[:, 0]
             loss -= (
                 0.3 * (torch.where(heads == torch.arange(heads.shape[1]), 1 - arcs.sum(1), found) + 1e-5).log().sum()
@@ -63,7 +63,7 @@ class JapaneseStudent(Student):
 
     shape = Shape(18_000, 80, 94, 2, 0.18)
     state_readers = ("inner", "attachment.0")
-    strictness = 3.0
+    strictness, needs_weight = 3.0, 0.6
 
     def __init__(self, vocabulary: Ints) -> None:
         super().__init__(vocabulary)

@@ -13,7 +13,9 @@ from torch.nn import functional
 from transformers import AutoModel, AutoTokenizer
 
 from compressor.recipes import sources
+from compressor.recipes.attachments import bonds
 from compressor.recipes.fitting import batches_by_length, fit
+from compressor.recipes.pruning import is_mark
 from corpora.files import whole_output
 from corpora.pairs import Pair, align
 from corpora.reporting import notes
@@ -24,13 +26,16 @@ ENCODERS = {"en": "FacebookAI/roberta-base", "ja": "FacebookAI/xlm-roberta-base"
 ENCODER_LAYERS = 8
 _BUCKETS = 1 << 13
 _SHORT_MARGIN = 3.0  # by which a word's score must pass 0 for it to stay in a short compression
+_NEED_MARGIN = 1.5  # by which a longer compression is readier to keep a dependent
+Outcome = tuple[float, float, float]  # whether a word stays, whether its head does, and whether its phrase does
 
 
-class Lesson(NamedTuple):
+class Exercise(NamedTuple):
     words: list[Word]
     tree: Tree | None = None
     keep: list[float] | None = None
     keep_if_short: list[float] | None = None
+    outcomes: list[list[Outcome]] | None = None  # in each of the two compressions
 
 
 class Teacher(nn.Module):
@@ -50,10 +55,11 @@ class Teacher(nn.Module):
         self.distance = nn.Embedding(65, 1)
         self.relation = nn.Sequential(nn.Linear(1536, 256), nn.GELU(), nn.Linear(256, len(relations)))
         self.keep = nn.Linear(768, 1)
+        self.needs = nn.Sequential(nn.Linear(1536, 256), nn.GELU(), nn.Linear(256, 2))
         nn.init.zeros_(self.distance.weight)
         nn.init.normal_(self.own.weight, std=0.2)
 
-    def forward(self, lessons: Sequence[Lesson]) -> tuple[Any, Any, Any]:
+    def forward(self, lessons: Sequence[Exercise]) -> tuple[Any, Any, Any]:
         """Each word's state, its score for each head (itself, for the root), and its score for being kept."""
         space = " " if self.language == "en" else ""
         spelled = [['"' if w.text in ("``", "''") else w.text for w in lesson.words] for lesson in lessons]
@@ -76,10 +82,15 @@ class Teacher(nn.Module):
             heads = heads.masked_fill(steps < 0, -1e4)
         return states, heads, self.keep(states)[..., 0].float()
 
-    def relation_scores(self, states: Any, heads: Any) -> Any:
-        return self.relation(torch.cat([states, states[torch.arange(len(states))[:, None], heads]], 2)).float()
+    def _need_loss(self, states: Any, heads: Any, lessons: Sequence[Exercise]) -> Any:
+        """The two scores say whether the head stays if the word does, and its phrase if the head does."""
+        scores, outcomes = _of_arcs(self.needs, states, heads), torch.tensor([lesson.outcomes for lesson in lessons])
+        shifted = torch.stack([scores + torch.tensor([0, _NEED_MARGIN]), scores], 1)
+        word, head, phrase = outcomes.unbind(3)
+        wanted, given = torch.stack([head, phrase], 3), torch.stack([word, head], 3)
+        return functional.binary_cross_entropy_with_logits(shifted, wanted, given, reduction="sum")
 
-    def loss(self, lessons: Sequence[Lesson]) -> Any:
+    def loss(self, lessons: Sequence[Exercise]) -> Any:
         states, heads, keep = self(lessons)
         loss = 0
         if rows := [row for row, lesson in enumerate(lessons) if lesson.keep]:
@@ -88,57 +99,85 @@ class Teacher(nn.Module):
         if rows := [row for row, lesson in enumerate(lessons) if lesson.keep_if_short]:
             wanted = torch.tensor([lessons[row].keep_if_short for row in rows])
             loss += functional.binary_cross_entropy_with_logits(keep[rows] - _SHORT_MARGIN, wanted, reduction="sum")
+        if rows := [row for row, lesson in enumerate(lessons) if lesson.outcomes]:
+            loss += self._need_loss(states[rows], heads[rows].argmax(2), [lessons[row] for row in rows])
         if trees := {row: lesson.tree for row, lesson in enumerate(lessons) if lesson.tree}:
             gold = torch.tensor([[i if head < 0 else head for i, head in enumerate(t.heads)] for t in trees.values()])
             names = torch.tensor([[self.relations.index(name) for name in tree.relations] for tree in trees.values()])
             loss += functional.cross_entropy(heads[list(trees)].mT, gold, reduction="sum")
-            loss += functional.cross_entropy(self.relation_scores(states[list(trees)], gold).mT, names, reduction="sum")
+            relations = _of_arcs(self.relation, states[list(trees)], gold)
+            loss += functional.cross_entropy(relations.mT, names, reduction="sum")
         return loss / keep.numel()
 
-    def study(self, lessons: Sequence[Lesson], pace: float, checkpoint: Path) -> "Teacher":
+    def study(self, lessons: Sequence[Exercise], pace: float, checkpoint: Path) -> "Teacher":
         added = [weight for name, weight in self.named_parameters() if not name.startswith("encoder.")]
         groups = [{"params": list(self.encoder.parameters()), "lr": pace * 6e-5}, {"params": added, "lr": pace * 1e-3}]
         batches = [[lessons[row] for row in rows] for rows in batches_by_length([len(x.words) for x in lessons], 700)]
         fit(self, groups, batches, checkpoint)
         return self
 
-    def label(self, lessons: Sequence[Lesson]) -> Iterator[tuple[Lesson, dict[str, Any]]]:
+    def label(self, lessons: Sequence[Exercise]) -> Iterator[tuple[Exercise, dict[str, Any]]]:
         self.eval()
         with torch.no_grad(), torch.autocast("cpu", torch.bfloat16):
             for rows in batches_by_length([len(lesson.words) for lesson in lessons], 1500):
                 states, head_scores, keep = self([lessons[row] for row in rows])
                 sureness, heads = head_scores.softmax(2).max(2)
-                relations = self.relation_scores(states, heads).argmax(2)
+                relations = _of_arcs(self.relation, states, heads).argmax(2)
+                needs = _of_arcs(self.needs, states, heads)
                 for index, row in enumerate(rows):
-                    yield (
-                        lessons[row],
-                        {
-                            "heads": [-1 if head == i else head for i, head in enumerate(heads[index].tolist())],
-                            "relations": [self.relations[relation] for relation in relations[index].tolist()],
-                            "sureness": round(sureness[index].min().item(), 3),
-                            "keep": keep[index].double().round(decimals=2).tolist(),
-                        },
-                    )
+                    label = {
+                        "heads": [-1 if head == i else head for i, head in enumerate(heads[index].tolist())],
+                        "relations": [self.relations[relation] for relation in relations[index].tolist()],
+                        "sureness": round(sureness[index].min().item(), 3),
+                        "keep": keep[index].double().round(decimals=2).tolist(),
+                        "needs": needs[index].double().round(decimals=1).tolist(),  # of use after `with_outcomes`
+                    }
+                    yield lessons[row], label
+
+    def with_outcomes(self, lessons: Sequence[Exercise]) -> list[Exercise]:
+        """Those that have two compressions are parsed, to see what each does to the arcs."""
+        parsed = []
+        for lesson, label in self.label([lesson for lesson in lessons if lesson.keep_if_short]):
+            heads = bonds(self.language, lesson.words, label)[:, 0].astype(int).tolist()
+            outcomes = [_outcomes(lesson.words, heads, kept or []) for kept in (lesson.keep, lesson.keep_if_short)]
+            parsed.append(lesson._replace(outcomes=outcomes))
+        return parsed + [lesson for lesson in lessons if not lesson.keep_if_short]
+
+
+def _outcomes(words: Sequence[Word], heads: Sequence[int], kept: Sequence[float]) -> list[Outcome]:
+    """A phrase stays if any word of it does."""
+    staying = set()
+    for node in (node for node, word in enumerate(words) if kept[node] and not is_mark(word)):
+        while node not in staying:
+            staying.add(node)
+            node = heads[node]
+    return [(kept[node], kept[head], float(node in staying)) for node, head in enumerate(heads)]
+
+
+def _of_arcs(layer: nn.Module, states: Any, heads: Any) -> Any:
+    """The layer's scores for each word beside its head."""
+    return layer(torch.cat([states, states[torch.arange(len(states))[:, None], heads]], 2)).float()
 
 
 def _words(language: str, texts: Sequence[str]) -> list[list[Word]]:
     return [[token.word for token in sentence] for sentence in sources.analyse(language, texts).sentences()]
 
 
-def tree_lessons(language: str, trees: Sequence[Tree]) -> list[Lesson]:
+def tree_lessons(language: str, trees: Sequence[Tree]) -> list[Exercise]:
     if language == "en":
         words = _words(language, [" ".join(tree.units) for tree in trees])
     else:
         words = _words(language, ["".join(tree.units) for tree in trees])
-    return [Lesson(own, tree) for own, tree in zip(words, trees, strict=True) if 2 < len(own) == len(tree.units) < 90]
+    return [Exercise(own, tree) for own, tree in zip(words, trees, strict=True) if 2 < len(own) == len(tree.units) < 90]
 
 
-def keep_lessons(language: str, pairs: Sequence[Pair]) -> list[Lesson]:
+def keep_lessons(language: str, pairs: Sequence[Pair]) -> list[Exercise]:
     """A second reference, where there is one, is a much shorter compression."""
     lessons = []
     for words, pair in zip(_words(language, [pair.text for pair in pairs]), pairs, strict=True):
         chosen = [align([word.text for word in words], reference).kept for reference in pair.references[:2]]
-        lessons.append(Lesson(words, None, *([float(i in kept) for i in range(len(words))] for kept in chosen)))
+        natural, *short = ([float(i in kept) for i in range(len(words))] for kept in chosen)
+        lessons.append(Exercise(words, None, natural, short[0] if short else None))
     return [lesson for lesson in lessons if len(lesson.words) < 120]
 
 
@@ -167,5 +206,5 @@ def write_labels(teacher: Teacher, texts: Sequence[str], output: Path) -> None:
     language = teacher.language
     space = " " if language == "en" else ""
     with whole_output(output) as draft, draft.open("wb") as stream:
-        for lesson, label in teacher.label([Lesson(words) for words in _words(language, texts)]):
+        for lesson, label in teacher.label([Exercise(words) for words in _words(language, texts)]):
             stream.write(orjson.dumps({"text": space.join(word.text for word in lesson.words), **label}) + b"\n")
