@@ -29,8 +29,10 @@ def test_own_length_shortens_both_languages(shipped, sentences):
         assert 0.2 < len(result.kept) / len(result.words) < 0.9 and result.text[-1] in "。." and result.fits
 
 
-@pytest.mark.parametrize("rate", [0.5, 0.6, 0.9])
-def test_limits_are_ceilings_filled_to_four_fifths(shipped, sentences, rate):
+@pytest.mark.parametrize("rate", [0.4, 0.5, 0.6, 0.9])
+def test_limits_are_ceilings_filled_to_four_fifths(shipped, sentences, monkeypatch, rate):
+    if rate < 0.5:  # here the guard on unlikely gaps may rightly refuse the limit
+        monkeypatch.setattr("compressor.learned.model.LEAST_GAP_CHANCE", 0.0)
     for text in sentences:
         result = shipped.compress(text, rate)
         ceiling = math.floor(rate * len(result.words))
