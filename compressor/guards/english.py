@@ -18,7 +18,7 @@ _OPINION = re.compile(
 )
 _URGING = re.compile(
     r"(prompt|allow|permit|compel|spur|instruct|direct)(s|[lrt]?ed|[lrt]?ing)?"
-    r"|(forc|urg|enabl|persuad|convinc|encourag|requir)(e|es|ed|ing)"
+    r"|(forc|urg|enabl|persuad|convinc|encourag|requir|caus)(e|es|ed|ing)"
 )
 
 
@@ -108,9 +108,19 @@ _classes = WordClasses(
         "to": _among("to"),
         "awaits_verb": _among(
             "expected set likely unlikely going able unable about due poised supposed scheduled accustomed seem seems "
-            "seemed appears tend tends tended try tries tried trying managed refused opportunity chance ability"
+            "seemed appears tend tends tended try tries tried trying managed refused opportunity chance ability "
+            "desire inclined willing unwilling eager reluctant willingness refusal inability"
         ),
-        "awaits_of": _among("favor favour front spite light terms behalf charge wake care advantage process"),
+        "awaits_of": _among(
+            "favor favour front spite light terms behalf charge wake care advantage process number lack"
+        ),
+        "awaits_that": _among("conclusion fact idea notion consensus impression sense view assumption"),
+        "anyone": _among("anyone anybody everyone everybody those"),
+        "into": _among("into onto"),
+        "particle": _tagged("RP"),
+        "duration": _among("minutes hours days weeks months years decades"),
+        "sequence": _among("before after"),
+        "subordinator": _among("if because unless although though whether"),
         "nominative": _among("i we he she they"),
         "urges": lambda word: word.tag.startswith("VB") and _URGING.fullmatch(word.text),
         "dash": _among("-- - :"),
@@ -288,11 +298,14 @@ def _joins(rules: Rules, kind: dict[str, Flags]) -> None:
     needs_noun = article | kind["possessive"] | (kind["determiner"] & after(kind["noun"] | kind["modifier"]))
     active = kind["verb"] | (kind["participle"] & before(kind["have"]))
     has_object = active & after(kind["object"] & ~kind["time"] & ~kind["weekday"])
+    has_object |= kind["particle"] & after(article)  # "wipe out the majority"
     rules.never_join(
         has_object | (kind["part"] & after(kind["of"])), mark | kind["preposition"] | kind["and"], end=True
     )
     rules.never_join(needs_noun, article | kind["preposition"] | kind["finite"] | kind["and"] | kind["relative"])
     rules.never_join(kind["and"], kind["and"])
+    rules.never_alone(kind["and"] & before(kind["noun"]))
+    rules.never_alone(article & before(kind["verb"] | kind["preposition"]))
     # "Rules and guidance" cannot become "rules guidance".
     conjunct = kind["noun"] | (kind["modifier"] & after(kind["noun"]))
     rules.never_join(kind["noun"] & after(kind["and"]), conjunct & kind["and"][rules.batch.run_start(~conjunct)])
@@ -308,6 +321,10 @@ def _joins(rules: Rules, kind: dict[str, Flags]) -> None:
     urging = rules.batch.run_start(kind["urges"] | before(kind["to"] | kind["pause"]))  # "prompted him to ask"
     rules.takes_along(kind["to"] & after(kind["verb"]) & kind["urges"][urging], urging, rules.batch.index)
     rules.needs_next((kind["awaits_verb"] & after(kind["to"])) | (kind["awaits_of"] & after(kind["of"])))
+    rules.needs_next(kind["awaits_that"] & after(kind["that"]))
+    rules.needs_next(kind["verb"] & after(kind["into"]))
+    rules.needs_next(kind["duration"] & after(kind["sequence"]) & ~before(kind["number"] & before(kind["for"])))
+    rules.needs_next(kind["anyone"] & after(kind["relative"] | (kind["modifier"] & ~after(kind["noun"]))))
     rules.never_join(kind["nominative"] & ~after(mark), mark, end=True)
     rules.never_join(mark, kind["that"] & kind["preposition"], start=True)
     # "Between A and B" cannot lose its second half.
@@ -338,6 +355,14 @@ def _clauses(rules: Rules, kind: dict[str, Flags]) -> None:
     predicate = before(be) | before(kind["adverb"] & before(be))
     rules.never_join(after(be), predicate & ~kind["pause"] & ~kind["stop"])
     rules.never_join(finite & after(kind["that"]), kind["stop"], end=True)
+    rules.never_join(~finite[batch.run_start(finite)] & to_come, kind["stop"], end=True)
+    rules.never_join(kind["noun"] & after(kind["modal"] | (finite & kind["auxiliary"])), kind["stop"], end=True)
+    rules.never_join(kind["subordinator"], finite)
+    # A clause keeps the word that ties it on.
+    rules.never_alone(kind["that"] & before(kind["singular"]))
+    rules.never_alone(kind["relative"] & before(kind["verb"] | kind["preposition"]))
+    which = kind["relative"] & before(kind["preposition"])
+    rules.never_join(after(after(which)), before(which))
 
 
 def _speakers(rules: Rules, kind: dict[str, Flags]) -> None:
@@ -378,7 +403,7 @@ def _punctuation(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.never_join(~closing, before(closing & before(kind["comma"])))  # "It is," he said
     speaker = batch.run_end(kind["speaks"])
     rules.needs_previous(closing & before(kind["comma"]) & kind["speaks"][speaker] & (speaker - batch.index < 5))
-    rules.never_join(kind["noun"] & ~after(pause), before(kind["comma"]) & kind["article"])
+    rules.never_join(kind["noun"] & ~after(pause), before(pause) & (kind["article"] | kind["subject"]))
     first_comma = kind["comma"] & (batch.run_end(kind["comma"])[batch.first] == batch.index)
     # "Rice, who served, made it" keeps both commas or neither.
     resumes = kind["finite"] & before(kind["comma"]) & ~kind["speaks"]

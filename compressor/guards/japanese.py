@@ -8,7 +8,7 @@ import numpy as np
 
 from compressor.guards.rules import Rules, WordClasses
 from corpora.japanese import BRACKETS
-from corpora.kernels import Flags
+from corpora.kernels import Flags, Ints
 from corpora.tokens import Word
 
 
@@ -62,7 +62,7 @@ _classes = WordClasses(
         "te": lambda word: word.text in ("て", "で") and word.tag == "助詞-接続助詞",
         "formal": _among(
             "こと もの ため よう 際 うち ほか わけ はず ところ 疑い "
-            "つい よる よっ より おい おけ 対し 対する 関し 関する とも 通り"
+            "つい よる よっ より おい おけ 対し 対する 関し 関する とも 通り とおり"
         ),
         "completed": _among(
             "予定 方針 見通し 見込み 模様 展開 形 必要 恐れ おそれ 可能 考え 意向 場合 結果 後 前 一方 "
@@ -71,7 +71,9 @@ _classes = WordClasses(
         ),
         "qualifies": _among(
             "うち ほか 近郊 付近 周辺 沖 近く 一部 未遂 疑惑 容疑 候補 以外 予定 半分 "
-            "沖合 上空 郊外 東方 西方 南方 北方"
+            "沖合 上空 郊外 東方 西方 南方 北方 "
+            "関係 妻 夫 父 母 父親 母親 息子 娘 長男 長女 次男 次女 兄 弟 姉 妹 "
+            "家族 遺族 親族 友人 知人 秘書 側近 子会社"
         ),
         "except": lambda word: word.lemma in ("以外", "除く"),
         "until": _among("まで から"),
@@ -81,7 +83,11 @@ _classes = WordClasses(
         "record": _matches("初|初めて|最[大小高低多少長短古速悪年]"),
         "that": _among("この その あの"),
         "occasion": _among("週 年 月 日 夜 翌 前 後 間 際 場 他 中 うち ため 為"),
-        "state": _among("入り 不明 不足 不能 出身 生まれ 違反"),
+        "state": _among("入り 不明 不足 不能 出身 生まれ 違反 総額 総数 廃止"),
+        "body": _among("銀行 学園 学院 大学 高校 新聞 電力 航空 鉄道 放送 通信 証券 工業 製薬 電機 商事 駅"),
+        "this": _among("これ それ"),
+        "solely": _among("だけ のみ"),
+        "measure": _matches(".*率"),
         "ratio": _among("比"),
         "if": lambda word: word.text in ("ば", "なら") and word.tag.startswith("助"),
         "idiomatic": _among("よれ 寄れ いえ 言え 考えれ なけれ のみ"),
@@ -102,6 +108,8 @@ _classes = WordClasses(
         "relates": lambda word: word.lemma in _RELATING,
         "only_then": _among("初めて はじめて"),
         "since": _among("以来 以降"),
+        "clause_noun": _among("通り どおり とおり ため 為 代わり おかげ せい"),
+        "whether": _among("か"),
         "fact": _among("こと もの の"),
         "hedge": lambda word: word.lemma in _HEDGES,
         "negation": lambda w: w.lemma in ("ない", "無い", "ず", "まい", "無し") and not w.tag.startswith("接"),
@@ -116,7 +124,7 @@ _classes = WordClasses(
             "以上 以下 未満 以内 以降 以前 以来 超 近く 余り あまり 前後 前 後 ぶり 目 間 半 強 弱 程度 台 代 連続 "
             "増 減"
         ),
-        "exceeds": lambda word: word.lemma in ("越える", "超える", "上回る", "下回る", "満たす", "迫る"),
+        "exceeds": lambda word: word.lemma in ("越える", "超える", "上回る", "下回る", "満たす", "迫る", "当たる"),
         "months": _among("ヶ月 ヵ月 カ月 か月 ケ月 箇月 期"),
         "date_unit": _among("年 年度 月 日 時 分 秒 世紀"),
         "small_unit": _among("分 秒"),
@@ -140,12 +148,13 @@ def add_rules(rules: Rules) -> Flags:
     """Gives the tokens that would mislead outside their quotation marks."""
     kind = _classes(rules.batch)
     kind["timely"] = kind["date_unit"] | kind["date_word"] | kind["adverbial"] | kind["loose_suffix"]
-    kind["past_aside"] = rules.batch.before(kind["closing"] & kind["aside"][rules.batch.run_start(kind["opening"])])
+    opener = rules.batch.run_start(kind["opening"])
+    kind["past_aside"] = rules.batch.before(kind["closing"] & kind["aside"][opener])
     _numbers(rules, kind)
     _words_and_names(rules, kind)
     _counted_lists(rules, kind)
     _negation(rules, kind, _predicates(rules, kind))
-    _punctuation(rules, kind)
+    _punctuation(rules, kind, opener)
     return kind["pronoun"]
 
 
@@ -188,8 +197,12 @@ def _numbers(rules: Rules, kind: dict[str, Flags]) -> None:
     range_end = rules.batch.run_end(kind["spanning"] | kind["comma"] | kind["verb"])
     rules.takes_along(kind["from"] & kind["spanning"][range_end], rules.batch.index, range_end)
     rules.fuse_with_previous(numeral & before(kind["from"] & before((unit & ~date_unit) | numeral)))
+    rules.needs_next((unit | numeral) & ~date_unit & after(kind["from"] & after(numeral)))  # 10人から20人
     rules.needs_previous(numeral & before(kind["than"] & ~before(kind["timely"] & before(numeral))))
-    rules.needs_next(kind["ratio"] & after(numeral))
+    rules.needs_next((kind["ratio"] | kind["measure"]) & after(numeral))
+    open_ended = kind["until"][rules.batch.run_end(~(numeral | unit | kind["date_word"]))]  # 1985年から1990年に
+    rules.needs_previous(numeral & before(kind["from"] & before(date_unit)) & ~open_ended)
+    rules.never_join(unit & ~date_unit & after(kind["of"] & after(numeral)), kind["particle"])  # 16万票の5%に
     start = rules.batch.run_start(kind["from"] | kind["verb"])
     rules.takes_along(kind["until"] & after(kind["of"]) & kind["from"][start], start, rules.batch.index)
     # A number with no unit belongs to the word before it: 9秒77, パート2.
@@ -224,6 +237,8 @@ def _words_and_names(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.never_join(kind["comma"] & before(noun & ~timely), ~before(kind["comma"]))  # a list loses whole items
     opens_phrase = noun & before((kind["particle"] & ~kind["of"]) | kind["verb"] | kind["auxiliary"])
     rules.never_join(noun & ~timely & after(noun | kind["do"] | kind["aside"]), opens_phrase & ~kind["formal"])
+    rules.never_join(noun & ~timely & after(kind["comma"]), noun & before(noun))
+    rules.needs_previous(kind["body"] & before(noun & ~timely) & ~after(kind["suffix"]))  # 北洋銀行
     rules.needs_next(kind["direction"] & after(noun))
     rules.fuse_with_next(kind["of"] & before(kind["numeral"] & before(kind["ordinal"])))  # 第三のビール
     rules.needs_previous(kind["suffix"] & ~kind["loose_suffix"])
@@ -284,7 +299,7 @@ def _predicates(rules: Rules, kind: dict[str, Flags]) -> Flags:
     rules.needs_previous(kind["do"] & before(particle))  # として, とする
     rules.needs_previous(kind["case"] & after(kind["formal"] | kind["do"]) & ~before(kind["closing"] | kind["noun"]))
     rules.needs_previous(kind["completed"] & before(kind["adnominal"] | kind["of"]))
-    rules.needs_previous(particle & before(kind["since"]))
+    rules.needs_previous(particle & before(kind["since"] | kind["clause_noun"]))  # 日銀の予想通りに is not 日銀に
     rules.needs_next(kind["case"] & after(kind["relates"]))  # に沿って is not に
     rules.needs_previous((kind["becomes"] & before(kind["particle"])) | (kind["only_then"] & before(kind["te"])))
     # A predicate keeps the subject or object that stands right before it, and a noun keeps its role.
@@ -300,6 +315,9 @@ def _predicates(rules: Rules, kind: dict[str, Flags]) -> Flags:
     nominal = kind["noun"] | kind["closing"]
     rules.needs_next(nominal & after(kind["argument"] | kind["topic"]) & ~kind["date_unit"])
     rules.never_join(nominal & after(kind["role"]) & ~kind["date_unit"] & ~kind["loose_suffix"], ~particle & ~auxiliary)
+    rules.needs_next(kind["this"] & after(particle))  # これにより、全国が is not これが
+    rules.needs_previous(kind["solely"])
+    rules.never_join(~kind["whether"], particle & before(kind["whether"]))
     rules.never_join(~nominal, particle & before(nominal | kind["symbol"]), start=True)
     rules.never_join(~nominal & ~particle, particle & before(particle), start=True)
     rules.never_join(particle, particle)
@@ -327,7 +345,8 @@ def _negation(rules: Rules, kind: dict[str, Flags], ending: Flags) -> None:
     rules.keep(negation & (batch.run_end(batch.after(kind["stop"]) | ~batch.after(in_predicate)) >= batch.last - 1))
 
 
-def _punctuation(rules: Rules, kind: dict[str, Flags]) -> None:
+def _punctuation(rules: Rules, kind: dict[str, Flags], opener: Ints) -> None:
+    """`opener` is the last opening mark up to each token."""
     batch = rules.batch
     before, after = batch.before, batch.after
     comma, opening, closing = kind["comma"], kind["opening"], kind["closing"]
@@ -335,7 +354,6 @@ def _punctuation(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.keep(stop)
     rules.never_join(comma | opening | kind["stop"] | kind["link"], kind["symbol"] & ~opening, start=True, end=True)
     rules.needs_previous(kind["aside"])
-    opener = batch.run_start(opening)
     # An aside may go, but the particle or comma after it belongs to the word before it.
     after_aside = kind["past_aside"] & (comma | kind["auxiliary"] | (kind["particle"] & ~kind["of"]))
     rules.takes_along(after_aside & ~kind["date_unit"][opener - 1], np.maximum(opener - 1, batch.first), batch.index)
@@ -353,7 +371,11 @@ def _punctuation(rules: Rules, kind: dict[str, Flags]) -> None:
     doubted = kind["hedge"][next_hedge] & (next_hedge - batch.index <= 4)
     finished = kind["final_form"] & (~kind["adnominal"] | after(kind["fact"])) & (kind["hedge"] | ~doubted)
     # In 新聞は…したと伝えた, the reporter would be left as the subject of what it reports.
-    has_topic = kind["topic"][batch.run_end(kind["topic"] | comma)][batch.first]
-    finished &= ~(has_topic & after(after(kind["reports"])))
+    first_break = batch.run_end(kind["topic"] | comma)[batch.first]
+    reported = kind["topic"][first_break] & after(after(kind["reports"]))
+    # And without the reporter, the report's own topic would do the reporting.
+    inner_topic = kind["topic"] & (batch.index > first_break) & (reported & finished)[batch.run_end(reported)]
+    rules.keep((batch.index == first_break) & inner_topic[batch.run_end(inner_topic)])
+    finished &= ~reported
     can_end = finished | last_word | stop | (closing & (batch.index == batch.last))
     rules.never_join(~can_end, stop, end=True)
