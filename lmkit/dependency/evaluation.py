@@ -13,7 +13,7 @@ from lmkit.dependency.generation import Generator
 from lmkit.dependency.model import DependencyModel
 from lmkit.dependency.parsing import Parser
 from lmkit.dependency.phrases import Phrases, analyse
-from lmkit.dependency.training import from_treebank, head_indices, order_of_text
+from lmkit.dependency.training import from_treebank, head_indices, order_of_text, with_order
 
 
 def _boundary_counts(model: DependencyModel, trees: Sequence[PhraseTree]) -> tuple[int, int]:
@@ -69,10 +69,10 @@ def evaluate(
             "folds, from 2 to one for each tree, train their own models; give a model, or folds and any text"
         )
     else:
-        start = None if texts is None else order_of_text(from_treebank(trees, True, None), trees, texts)
-        parts = [
-            _counts(from_treebank([*trees[:low], *trees[high:]], parser, start), trees[low:high], parser)
-            for low, high in track(pairwise(len(trees) * fold // folds for fold in range(folds + 1)), "folds")
-        ]
+        start = None if texts is None else order_of_text(from_treebank(trees, True), trees, texts)
+        parts = []
+        for low, high in track(pairwise(len(trees) * fold // folds for fold in range(folds + 1)), "folds"):
+            others = [*trees[:low], *trees[high:]]
+            parts.append(_counts(with_order(from_treebank(others, parser), others, start), trees[low:high], parser))
     totals = {name: np.sum([part[name] for part in parts], axis=0) for name in parts[0]}
     return {name: float(right / total) for name, (right, total) in totals.items() if total}

@@ -27,8 +27,8 @@ def head_indices(trees: Sequence[PhraseTree], bounds: Ints) -> Ints:
     return np.where(heads < 0, -1, heads + np.repeat(bounds[:-1], np.diff(bounds)))
 
 
-def from_treebank(trees: Sequence[PhraseTree], parser: bool, order_start: Singles | None) -> DependencyModel:
-    """Without `parser`, only what ordering needs."""
+def from_treebank(trees: Sequence[PhraseTree], parser: bool) -> DependencyModel:
+    """All but word order. Without `parser`, only what ordering needs."""
     for tree in trees:
         if len(tree.top_down()) > chunking.MOST_PHRASES:
             raise InputError(f"{tree.place}: over {chunking.MOST_PHRASES} phrases; split the sentence")
@@ -37,7 +37,6 @@ def from_treebank(trees: Sequence[PhraseTree], parser: bool, order_start: Single
     phrases = Phrases.given([tree.phrases for tree in trees])
     table, bounds, heads = phrases.attributes, phrases.bounds, head_indices(trees, phrases.bounds)
     weights = {name: np.zeros(shape, np.float32) for name, shape in SHAPES.items()}
-    weights["precedence"] = precedence.fit_precedence(Forest.of(trees), order_start)
     if parser:
         rows = attachment.pair_rows(table, bounds, pairs := Pairs.within(bounds))
         kinds = np.array([KINDS.index(kind) for tree in trees for kind in tree.kinds.ljust(len(tree.heads), "D")])
@@ -46,6 +45,10 @@ def from_treebank(trees: Sequence[PhraseTree], parser: bool, order_start: Single
         weights["attachment"] = attachment.fit_attachment(rows, heads, bounds, pairs)
         weights["kinds"] = attachment.fit_kinds(rows[arcs], kinds[pairs.first[arcs]])
     return DependencyModel(**weights, statistics=Statistics.count(table, bounds, heads))
+
+
+def with_order(model: DependencyModel, trees: Sequence[PhraseTree], start: Singles | None) -> DependencyModel:
+    return replace(model, precedence=precedence.fit_precedence(Forest.of(trees), start))
 
 
 class _ParsedText:
@@ -69,7 +72,5 @@ def order_of_text(model: DependencyModel, trees: Sequence[PhraseTree], texts: It
 
 def train(trees: Sequence[PhraseTree], texts: Iterable[str] | None = None) -> DependencyModel:
     """Word order is learned first from `texts`, if there are any, and then from the trees."""
-    model = from_treebank(trees, True, None)
-    if texts is None:
-        return model
-    return replace(model, precedence=precedence.fit_precedence(Forest.of(trees), order_of_text(model, trees, texts)))
+    model = from_treebank(trees, True)
+    return with_order(model, trees, None if texts is None else order_of_text(model, trees, texts))
