@@ -9,7 +9,6 @@ install: .venv/installed
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable ".[dev,dask]"
-	$(BIN)/pip install --quiet kenlm || echo "kenlm did not build here; the tests that compare with it will skip"
 	$(BIN)/python -m compileall -q corpora lmkit compressor tools
 	touch $@
 

@@ -46,7 +46,7 @@ class Batch:
         return self.words.pair_bounds
 
     @cached_property
-    def parsed(self) -> "Parsed":
+    def parsed(self) -> Parsed:
         from lmkit.dependency import Parser  # most methods need no parser, and importing takes time
 
         require_japanese(self.language)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -27,8 +27,6 @@ from corpora.tokens import Tokens
 from lmkit import Scorer
 from lmkit.neural import CausalScorer
 
-T = TypeVar("T")
-R = TypeVar("R")
 METHODS = ("learned", *PAPER_METHODS, *BASELINES)
 # The search takes time as the cube of a sentence's length, and memory as the square of a line's.
 MOST_SENTENCE_WORDS = 300
@@ -59,7 +57,7 @@ class Compressor:
         method: str | None = None,
         lm: WordModel | None = None,
         rescored: int = RESCORED_PATHS,
-    ) -> "Compressor":
+    ) -> Compressor:
         """`model` is "ja", "en" or a folder; with none, each line's language picks a shipped one.
 
         `lm` takes the place of the model's word bigrams. If it has a longer context, it rescores the `rescored` best.
@@ -82,7 +80,7 @@ class Compressor:
         job = partial(self.compress_lines, settings=settings_from(rate, **options))
         return [result for results in self.map(job, in_batches(texts, BATCH_CHARACTERS)) for result in results]
 
-    def map(
+    def map[T, R](
         self, job: Callable[[T], R], pieces: Iterable[T], is_urgent: Callable[[T], bool] = lambda piece: False
     ) -> Iterator[R]:
         """In worker processes, unless the word model has threads of its own, which a forked process would wait for."""

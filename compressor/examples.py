@@ -23,7 +23,7 @@ class Examples:
     alignments: Sequence[Sequence[Alignment]]
 
     @classmethod
-    def of(cls, pairs: Sequence[Pair], tokenisation: Tokenisation, tokenized: bool = False) -> "Examples":
+    def of(cls, pairs: Sequence[Pair], tokenisation: Tokenisation, tokenized: bool = False) -> Examples:
         if not pairs:
             raise InputError("there are no pairs; give at least one")
         if (found := main_language(pairs)) not in (tokenisation.language, None):
@@ -51,12 +51,12 @@ class Examples:
                 "; ".join(list(dict.fromkeys(places))[:3]) + ("; ..." if len(set(places)) > 3 else ""),
             )
 
-    def select(self, indices: Sequence[int]) -> "Examples":
+    def select(self, indices: Sequence[int]) -> Examples:
         return Examples(
             [self.pairs[i] for i in indices], self.tokens.select(indices), [self.alignments[i] for i in indices]
         )
 
-    def pure(self) -> "Examples":
+    def pure(self) -> Examples:
         """Without the references that no compression can equal."""
         alignments = [[alignment for alignment in own if alignment.pure and alignment.kept] for own in self.alignments]
         if not any(alignments):

@@ -32,7 +32,7 @@ class Folder:
             self.manifest = manifest
 
     @classmethod
-    def shipped(cls, language: str) -> "Folder":
+    def shipped(cls, language: str) -> Folder:
         """Even where a folder of that name lies in the working one."""
         folder = cls(SHIPPED / language)
         folder.name = f"the shipped model {language}"

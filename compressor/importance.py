@@ -46,7 +46,7 @@ class DocumentFrequencies:
     counts: Ids
 
     @classmethod
-    def load(cls, path: Path) -> "DocumentFrequencies":
+    def load(cls, path: Path) -> DocumentFrequencies:
         with reading_arrays(path, VERSION) as stored:
             return cls(int(stored["articles"]), stored["hashes"], stored["counts"])
 

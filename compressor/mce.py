@@ -35,7 +35,7 @@ class Rivals:
     @classmethod
     def best(
         cls, weights: PaperWeights, batch: Batch, evidence: Evidence, words: Scorer, reference: Flags, count: int
-    ) -> "Rivals":
+    ) -> Rivals:
         """Among the `count` best. A sentence with no other compression has its reference for its rival."""
         sizes = np.add.reduceat(reference, batch.bounds[:-1], dtype=np.int64)
         scores, costs = (
@@ -61,7 +61,7 @@ class Rivals:
         probabilities = evidence.bigrams[steps].astype(np.float64)
         return cls(owners.searchsorted(lines), step_bounds, steps, reached, second > first + 1, probabilities)
 
-    def in_full_context(self, batch: Batch, words: Scorer) -> "Rivals":
+    def in_full_context(self, batch: Batch, words: Scorer) -> Rivals:
         labelled, scores = batch.as_units(words.unit), []
         for sentence, (low, high) in enumerate(track(list(pairwise(self.path_bounds.tolist())), "lists scored")):
             own = self.reached[self.step_bounds[low] : self.step_bounds[high]].reshape(high - low, -1)[:, :-1]

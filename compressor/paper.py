@@ -78,11 +78,11 @@ class PaperWeights:
     pos: dict[str, dict[str, float]] = field(default_factory=dict)  # by the first tag, then the second
 
     @classmethod
-    def default(cls, method: str, language: str) -> "PaperWeights":
+    def default(cls, method: str, language: str) -> PaperWeights:
         return cls(method, *np.array(_DEFAULT_GAUSSIANS[language]))
 
     @classmethod
-    def load(cls, path: Path, method: str) -> "PaperWeights":
+    def load(cls, path: Path, method: str) -> PaperWeights:
         with reading_versioned(path, VERSION) as stored:
             mixture, means, deviations = np.array([stored[name] for name in ("mixture", "means", "deviations")], float)
             pos = {first: {tag: float(weight) for tag, weight in row.items()} for first, row in stored["pos"].items()}

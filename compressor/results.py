@@ -18,7 +18,7 @@ class Compression:
     fits: bool = True
     note: str | None = None
     terms: dict[str, float] | None = None  # each term's part of the score, if asked for
-    alternatives: list["Compression"] = field(default_factory=list)  # the next best, if asked for
+    alternatives: list[Compression] = field(default_factory=list)  # the next best, if asked for
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Results come back from worker processes by the thousand, and a class with slots is slow to pickle."""

@@ -39,7 +39,7 @@ class Spacing(NamedTuple):
     columns: Ints
 
     @classmethod
-    def of(cls, batch: Batch, tokenized: bool) -> "Spacing":
+    def of(cls, batch: Batch, tokenized: bool) -> Spacing:
         tokens = batch.tokens
         opening, closing, latin_end, latin_start, dot = _edges(tokens.words)[tokens.ids].T
         gaps = tokens.starts - np.roll(tokens.ends, 1)

@@ -1,7 +1,6 @@
 """Language models that take the place of a folder's word bigrams."""
 
 import os
-from typing import TypeAlias
 
 from corpora.files import PathLike
 from corpora.reading import Tokenisation
@@ -11,7 +10,7 @@ from lmkit.neural import PREFIX, CausalScorer
 from lmkit.scorers import KenlmModel
 
 # A string is a file, or "hf:" and the name of a Hugging Face model.
-WordModel: TypeAlias = PathLike | LanguageModel | KenlmModel | Scorer
+type WordModel = PathLike | LanguageModel | KenlmModel | Scorer
 MOST_UNKNOWN = 0.3
 
 

@@ -38,7 +38,7 @@ class Compilable:
         files |= {str(_HOME / name) for name in ("compiling.py", "intrinsics.py", "kernels.py", "machine_code.py")}
         return crc32(repr(sorted(map(_stamp, files))).encode())
 
-    def _with_callees(self, found: set["Compilable"]) -> set["Compilable"]:
+    def _with_callees(self, found: set[Compilable]) -> set[Compilable]:
         found.add(self)
         names, scope = self.function.__code__.co_names, self.function.__globals__
         modules = [vars(scope[name]) for name in names if isinstance(scope.get(name), ModuleType)]

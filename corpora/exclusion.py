@@ -38,11 +38,11 @@ class Exclusion:
         self.too_short = len(distinct) - len(patterns)
         self._finder = AhoCorasick(patterns)
 
-    def __reduce__(self) -> tuple[type["Exclusion"], tuple[list[str]]]:
+    def __reduce__(self) -> tuple[type[Exclusion], tuple[list[str]]]:
         return Exclusion, (self._sentences,)
 
     @classmethod
-    def read(cls, paths: PathLike | Iterable[PathLike]) -> "Exclusion | None":
+    def read(cls, paths: PathLike | Iterable[PathLike]) -> Exclusion | None:
         """Read files of pairs, or of one sentence a line. Gives None for no files."""
         sentences: list[str] = []
         for path in [paths] if isinstance(paths, str | os.PathLike) else paths:

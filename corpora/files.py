@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
-from typing import IO, Any, NamedTuple, TypeAlias
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 import orjson
@@ -20,7 +20,7 @@ from xopen import xopen
 from corpora.parallel import setting
 from corpora.reporting import InputError
 
-PathLike: TypeAlias = str | os.PathLike[str]
+type PathLike = str | os.PathLike[str]
 BLOCK_BYTES = 1 << 21
 MOST_LINE_BYTES = 1 << 28
 _UNDECODED = "lmkit-undecoded"
@@ -45,7 +45,7 @@ def reading_text(encoding: str | None = None, field: str | None = None) -> Itera
     outer = text_format.get()
     try:
         b"a".decode(encoding or "utf-8", "ignore")
-    except (LookupError, UnicodeError):
+    except LookupError, UnicodeError:
         raise InputError(f"no encoding is called {encoding!r}; try cp932, euc-jp, utf-16 or latin-1") from None
     with setting(text_format, TextFormat(codecs.lookup(encoding or outer.encoding).name, field or outer.field)):
         yield
@@ -59,7 +59,7 @@ class Block(NamedTuple):
     first_line: int
 
     @classmethod
-    def of(cls, texts: list[str]) -> "Block":
+    def of(cls, texts: list[str]) -> Block:
         return cls("\n".join([*texts, ""]).replace("\0", " ").encode(), "", 1)
 
     def is_trickle(self) -> bool:
@@ -114,7 +114,7 @@ def read_blocks(
             block = Block(data, source, line)
             yield block if is_model else checked_text(block, encoding)
             line += int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))  # far faster than bytes.count
-    except (InputError, MemoryError):
+    except InputError, MemoryError:
         raise
     except Exception as error:  # each decompressor has error classes of its own
         if isinstance(error, OSError) and error.strerror:

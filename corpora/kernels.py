@@ -4,7 +4,7 @@ Importing numba takes longer than building a small model, so nothing here does i
 """
 
 from collections.abc import Callable
-from typing import Any, TypeAlias, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,17 +12,15 @@ from numpy.typing import NDArray
 from corpora.caching import Compilable
 from corpora.machine_code import MachineCode
 
-F = TypeVar("F", bound=Callable[..., Any])
-
-Bytes: TypeAlias = NDArray[np.uint8]
-Ints: TypeAlias = NDArray[np.int64]
-Ids: TypeAlias = NDArray[np.uint32]
-Hashes: TypeAlias = NDArray[np.uint64]
-Floats: TypeAlias = NDArray[np.float64]
-Singles: TypeAlias = NDArray[np.float32]
-Flags: TypeAlias = NDArray[np.bool_]
+type Bytes = NDArray[np.uint8]
+type Ints = NDArray[np.int64]
+type Ids = NDArray[np.uint32]
+type Hashes = NDArray[np.uint64]
+type Floats = NDArray[np.float64]
+type Singles = NDArray[np.float32]
+type Flags = NDArray[np.bool_]
 # Compiled code mixes numpy scalars and Python numbers freely.
-Number: TypeAlias = Any
+type Number = Any
 
 
 class _Interpreted(Compilable):
@@ -32,12 +30,12 @@ class _Interpreted(Compilable):
         return self.function(*arguments, **named)
 
 
-def kernel(function: F) -> F:
+def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile a function, keep the result on disk, and let threads run it side by side."""
     return cast(F, Compilable(function, nogil=True))
 
 
-def bare_kernel(function: F) -> F:
+def bare_kernel[F: Callable[..., Any]](function: F) -> F:
     """A kernel that, once compiled, runs without numba. It makes no arrays, nor does anything that it calls.
 
     It takes arrays, numbers and tuples of them, and gives nothing, an integer or a tuple of integers.
@@ -45,7 +43,7 @@ def bare_kernel(function: F) -> F:
     return cast(F, MachineCode(function, _nrt=False, no_cpython_wrapper=True))
 
 
-def inline(function: F) -> F:
+def inline[F: Callable[..., Any]](function: F) -> F:
     """Compile a small function, which makes no arrays, into each kernel that calls it. Python runs it as it is.
 
     Without `_nrt=False`, numba counts references to its arguments on every call, which doubles a query's time.
@@ -53,7 +51,7 @@ def inline(function: F) -> F:
     return cast(F, _Interpreted(function, forceinline=True, _nrt=False, no_cpython_wrapper=True))
 
 
-def glue(function: F) -> F:
+def glue[F: Callable[..., Any]](function: F) -> F:
     """A function that makes the arrays for a bare kernel. Python runs it as it is, and kernels compile it."""
     return cast(F, _Interpreted(function, no_cpython_wrapper=True))
 

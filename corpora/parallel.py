@@ -12,12 +12,9 @@ from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from functools import partial
 from itertools import pairwise
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from corpora.reporting import InputError
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 RANGE_STEP = 1 << 18
 START_METHOD = "fork" if sys.platform == "linux" else "spawn"
@@ -34,7 +31,7 @@ active_cluster: ContextVar[Cluster | None] = ContextVar("active_cluster", defaul
 
 
 @contextmanager
-def setting(variable: ContextVar[T], value: T) -> Iterator[None]:
+def setting[T](variable: ContextVar[T], value: T) -> Iterator[None]:
     token = variable.set(value)
     try:
         yield
@@ -47,7 +44,7 @@ def core_count() -> int:
     return thread_limit.get() or (len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1)
 
 
-def map_threads(
+def map_threads[T, R](
     job: Callable[[T], R], pieces: Iterable[T], is_urgent: Callable[[T], bool] = lambda piece: False
 ) -> Iterator[R]:
     """`map` for jobs that spend their time in kernels. An urgent piece is answered before the next is read."""
@@ -57,7 +54,7 @@ def map_threads(
         )
 
 
-def map_anywhere(
+def map_anywhere[T, R](
     job: Callable[[T], R], pieces: Iterable[T], here: Callable[[Callable[[T], R], Iterable[T]], Iterator[R]]
 ) -> Iterator[R]:
     """`map` on the active cluster, or else by `here`."""
@@ -71,7 +68,7 @@ def map_anywhere(
     return map(_raised, _map_ahead(submit, job, pieces, lambda piece: False, cluster.threads))
 
 
-def _call(job: Callable[[], R]) -> R | InputError:
+def _call[R](job: Callable[[], R]) -> R | InputError:
     """A fault in the input is no failure of the worker's, to be logged with a traceback."""
     try:
         return job()
@@ -79,20 +76,20 @@ def _call(job: Callable[[], R]) -> R | InputError:
         return error
 
 
-def _raised(result: R | InputError) -> R:
+def _raised[R](result: R | InputError) -> R:
     if isinstance(result, InputError):
         raise result
     return result
 
 
-def over_ranges(job: Callable[[int, int], R], size: int, step: int = RANGE_STEP) -> list[R]:
+def over_ranges[R](job: Callable[[int, int], R], size: int, step: int = RANGE_STEP) -> list[R]:
     """Call `job(start, stop)` on threads for consecutive ranges that cover `size` items."""
     if size <= step:
         return [job(0, size)]
     return list(map_threads(lambda span: job(*span), pairwise([*range(0, size, step), size])))
 
 
-def map_processes(
+def map_processes[T, R](
     job: Callable[[T], R], pieces: Iterable[T], is_urgent: Callable[[T], bool] = lambda piece: False
 ) -> Iterator[R]:
     """`map` for jobs that hold the interpreter's lock; otherwise like `map_threads`."""
@@ -113,7 +110,7 @@ def map_processes(
         )
 
 
-def _map_ahead(
+def _map_ahead[T, R](
     submit: Callable[[T], Future[R]],
     job: Callable[[T], R],
     pieces: Iterable[T],

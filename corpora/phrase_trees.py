@@ -112,7 +112,7 @@ def _read_record(place: str, line: str) -> PhraseTree:
                 tree.choices[index] = choices
             if distance is not None:
                 tree.distances[index] = distance
-    except (orjson.JSONDecodeError, KeyError, TypeError, AttributeError):
+    except orjson.JSONDecodeError, KeyError, TypeError, AttributeError:
         example = '{"phrases": [{"text": "本を", "head": 1}, {"text": "読む。", "head": -1}]}'
         raise InputError(f"{place}: not a tree; write each line as {example}") from None
     return tree

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -14,7 +13,6 @@ from corpora.parallel import map_anywhere, map_processes
 from corpora.reporting import notes, track
 from corpora.tokens import Tokens, Unit
 
-R = TypeVar("R")
 _BATCH_CHARACTERS = 1 << 18
 
 
@@ -37,7 +35,7 @@ class CorpusReport:
 
 
 @dataclass(frozen=True)
-class _Excluding(Generic[R]):
+class _Excluding[R]:
     job: Callable[[list[str]], R]
     exclusion: Exclusion | None
 
@@ -47,7 +45,7 @@ class _Excluding(Generic[R]):
         return self.job(kept), CorpusReport(len(articles), len(articles) - len(kept), set().union(*found))
 
 
-def map_articles(
+def map_articles[R](
     job: Callable[[list[str]], R], articles: Iterable[str], exclusion: Exclusion | None, report: CorpusReport
 ) -> Iterator[R]:
     """Run a job on batches of the articles that hold no test sentence, and count into the report."""
@@ -68,7 +66,7 @@ class Tokenisation:
     unit: Unit = "word"
 
     @classmethod
-    def of(cls, language: str, unit: Unit = "word", dictionary: str | None = None) -> "Tokenisation":
+    def of(cls, language: str, unit: Unit = "word", dictionary: str | None = None) -> Tokenisation:
         return cls(language, analyser_for(language, dictionary).dictionary, unit)
 
     def analyse(self, texts: list[str], split: bool = True, tokenized: bool = False, brief: bool = False) -> Tokens:

@@ -115,7 +115,7 @@ class Tagger:
     weights: NDArray[np.int8]  # feature row x tag
 
     @classmethod
-    def load(cls, path: Path = SHIPPED) -> "Tagger":
+    def load(cls, path: Path = SHIPPED) -> Tagger:
         with reading_arrays(path, VERSION) as stored:
             return cls(stored["tags"].tolist(), stored["weights"])
 
@@ -127,7 +127,7 @@ class Tagger:
         return _tag(_attributes(spellings), ids, bounds, self.weights)
 
     @classmethod
-    def train(cls, sentences: Sequence[tuple[Sequence[str], Sequence[str]]], passes: int = 6) -> "Tagger":
+    def train(cls, sentences: Sequence[tuple[Sequence[str], Sequence[str]]], passes: int = 6) -> Tagger:
         """Learn from (words, tags) pairs."""
         spellings, ids = np.unique(np.array([w for words, _ in sentences for w in words], object), return_inverse=True)
         names, gold = np.unique([tag for _, tags in sentences for tag in tags], return_inverse=True)

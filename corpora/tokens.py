@@ -61,7 +61,7 @@ class Tokens:
 
     def sentences(self) -> Iterator[list[Token]]:
         words = [self.words[index] for index in self.ids.tolist()]
-        tokens = list(map(Token, words, self.starts.tolist(), self.ends.tolist()))
+        tokens = list(map(Token, words, self.starts.tolist(), self.ends.tolist(), strict=True))
         return (tokens[start:end] for start, end in pairwise(self.bounds.tolist()))
 
     def by_text(self, unit: Unit = "word") -> list[list[str]]:
@@ -76,7 +76,7 @@ class Tokens:
             text[start:end] for start, end in zip(self.starts[span].tolist(), self.ends[span].tolist(), strict=True)
         ]
 
-    def select(self, text_indices: Sequence[int] | Ints) -> "Tokens":
+    def select(self, text_indices: Sequence[int] | Ints) -> Tokens:
         """A batch of some of the texts."""
         chosen = np.asarray(text_indices, np.int64)
         counts = np.diff(self.text_bounds)[chosen]

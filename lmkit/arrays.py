@@ -35,7 +35,7 @@ class Ngrams:
         return len(self.word)
 
     @classmethod
-    def unigrams(cls, size: int) -> "Ngrams":
+    def unigrams(cls, size: int) -> Ngrams:
         return cls(np.zeros(size, np.uint32), np.zeros(size, np.uint32), np.arange(size, dtype=np.uint32))
 
 
@@ -66,11 +66,11 @@ class BackoffModel:
     def ngrams(self) -> list[Ngrams]:
         return [level.ngrams for level in self.levels]
 
-    def truncated(self, order: int) -> "BackoffModel":
+    def truncated(self, order: int) -> BackoffModel:
         *lower, top = self.levels[:order]
         return BackoffModel(self.spellings, [*lower, replace(top, backoff=NO_BACKOFFS)])
 
-    def restricted(self, keep: Sequence[Flags]) -> "BackoffModel":
+    def restricted(self, keep: Sequence[Flags]) -> BackoffModel:
         """Only the marked n-grams, with their values as they are. Their contexts and suffixes must be marked too."""
         spellings, ngrams, rows = restrict(self.spellings, self.ngrams, keep)
         levels = []
@@ -90,7 +90,7 @@ class BackoffModel:
                     mark(self.levels[index].ngrams.suffix, marks[index - 1], marks[index])
         return marks
 
-    def compacted(self) -> "BackoffModel":
+    def compacted(self) -> BackoffModel:
         """Without the implied n-grams that no other needs."""
         keep = self.needed(suffixes=True)
         keep[0][: END + 1] = True

@@ -111,7 +111,7 @@ def assemble(
         over_ranges(lambda a, b: np.minimum(log_prob[a:b], 0, out=log_prob[a:b]).size, len(own))
         return Level(own, log_prob, backoff, None if marks.all() else computed(lambda p: ~marks[p], len(own), np.bool_))
 
-    levels = list(map(level, ngrams, listed, probs, [*map(to_log10, weights), NO_BACKOFFS]))
+    levels = list(map(level, ngrams, listed, probs, [*map(to_log10, weights), NO_BACKOFFS], strict=True))
     if not listed[0][UNKNOWN]:
         levels[0].log_prob[UNKNOWN] = MISSING_UNKNOWN_LOG_PROB
     return BackoffModel(spellings, levels)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice
-from typing import Any, TypeAlias
+from typing import Any
 
 from corpora.articles import ArticleMode, in_batches, open_corpus, read_articles
 from corpora.exclusion import Exclusion
@@ -26,7 +26,7 @@ from lmkit.smoothing import Smoothing, smoothings_from
 from lmkit.stream import LineRules, TokenStream, join_texts
 from lmkit.vocabulary import Vocabulary, read_words
 
-Corpus: TypeAlias = PathLike | Iterable[PathLike] | Iterable[Sequence[str]]
+type Corpus = PathLike | Iterable[PathLike] | Iterable[Sequence[str]]
 DEFAULT_ORDER = 3
 
 _FILE_NAME = re.compile(r"-|.*\.(txt|text|tok|jsonl?|gz|bz2|xz|zst)|[\w.~:-]*[/\\][\w./\\-]*", re.ASCII)

@@ -1,7 +1,7 @@
 """Counting on a cluster: workers count shards of the corpus, and merge the counts by ranges of first words."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, starmap
 from operator import getitem
 
 import numpy as np
@@ -19,7 +19,7 @@ from lmkit.memory import Spool
 MOST_NGRAMS = 2**32 - 2  # of one order
 _SHARD_TOKENS = range(1 << 12, 1 << 24)
 # A range's n-grams from order 2 up, as context, word and count. Above order 2, contexts index the range's own.
-Range = list[tuple[Ids, Ids, Ids]]
+type Range = list[tuple[Ids, Ids, Ids]]
 
 
 def _count_shard(ids: Ids, words: int, order: int, cuts: Ints) -> list[Range]:
@@ -29,7 +29,7 @@ def _count_shard(ids: Ids, words: int, order: int, cuts: Ints) -> list[Range]:
     offsets = np.zeros_like(cuts)
     for ngrams, counts in orders[1:]:
         cuts = ngrams.context.searchsorted(cuts.astype(np.uint32))
-        for own, offset, part in zip(ranges, offsets.tolist(), map(slice, cuts, cuts[1:]), strict=False):
+        for own, offset, part in zip(ranges, offsets.tolist(), starmap(slice, pairwise(cuts)), strict=False):
             own.append((ngrams.context[part] - offset, ngrams.word[part], counts[part]))
         offsets = cuts
     return ranges

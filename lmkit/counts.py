@@ -35,7 +35,7 @@ class Counts:
         with open_output(path) as stream:
             write_count_file(self.spellings, self.orders, stream, sort)
 
-    def under(self, vocabulary: Vocabulary, discard: bool = False) -> "Counts":
+    def under(self, vocabulary: Vocabulary, discard: bool = False) -> Counts:
         """With other words counted as the unknown word; or, with `discard`, without the n-grams that hold them."""
         ngrams = [counted.ngrams for counted in self.orders]
         spellings, ids = number_lines(vocabulary.specials + vocabulary.as_counted(self.spellings))
@@ -44,7 +44,9 @@ class Counts:
             allowed = among(spellings, vocabulary.as_counted(vocabulary.words))[ids]
             spellings, ngrams, rows = restrict(self.spellings, ngrams, made_of(ngrams, allowed))
             counts = [gathered(old.counts, own) for old, own in zip(self.orders, rows, strict=True)]
-            return Counts(spellings, list(map(Counted, ngrams, counts)), self.tokenisation).under(vocabulary)
+            return Counts(spellings, list(map(Counted, ngrams, counts, strict=True)), self.tokenisation).under(
+                vocabulary
+            )
         if vocabulary.is_limited:
             spellings, new_ids = vocabulary.choose(spellings, np.bincount(ids, self.orders[0].counts))
             ids = new_ids[ids]

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, partial
-from itertools import islice
+from itertools import batched
 from threading import Lock
 from typing import Any
 
@@ -170,7 +170,7 @@ class LanguageModel:
                 self.score_tokenised(*text, bos, eos)
                 for text in map_processes(job, in_batches(rest, _BATCH_CHARACTERS))
             )
-        batches = iter(lambda: list(islice(rest, _BATCH_LINES)), [])
+        batches = map(list, batched(rest, _BATCH_LINES, strict=False))
         return map_threads(lambda batch: self.score_tokenised(*job(batch), bos, eos), batches)
 
     def BeginSentenceWrite(self, state: State) -> None:

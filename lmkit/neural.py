@@ -13,7 +13,7 @@ from corpora.tokens import WORD_CACHE_SIZE
 from lmkit.scorers import Scorer
 
 PREFIX = "hf:"
-Pieces = tuple[int, ...]
+type Pieces = tuple[int, ...]
 _POSITIONS_AT_ONCE = 1024
 # Penn tokens that text writes against the word before, and scripts that have no spaces.
 _UNSPACED = re.compile(r"[.,;:!?%)\]}]+$|''$|'(s|t|re|ve|ll|d|m)?$|[\u3000-\u9fff\uff00-\uffef]", re.IGNORECASE)

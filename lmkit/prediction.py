@@ -78,7 +78,7 @@ def score_candidates(cells: Ids, tables: Ints, context: Ids, candidates: Ids, en
     return log_probs
 
 
-def draw(cells: Ids, tables: Ints, context: Ids, candidates: Ids, random: "np.random.Generator") -> int:
+def draw(cells: Ids, tables: Ints, context: Ids, candidates: Ids, random: np.random.Generator) -> int:
     """One of the candidates, by its probability. With the commonest first, few of them need scoring."""
     point = random.random()
     log_probs = score_candidates(cells, tables, context, candidates, point)

@@ -52,7 +52,7 @@ class Sentences:
     needed: Flags | None = None  # packed; a scorer may give the other pairs any finite score
 
     @classmethod
-    def single(cls, words: Sequence[str]) -> "Sentences":
+    def single(cls, words: Sequence[str]) -> Sentences:
         return cls(words, np.arange(len(words)), np.array([0, len(words)]))
 
     @cached_property

@@ -36,7 +36,7 @@ class Perplexity:
     log10_probability: float
 
     @classmethod
-    def of(cls, batches: Iterable[Scores]) -> "Perplexity":
+    def of(cls, batches: Iterable[Scores]) -> Perplexity:
         tokens = oov = 0
         total = unknown_total = 0.0
         for scores in batches:

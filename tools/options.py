@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import wraps
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 import orjson
@@ -12,11 +12,10 @@ from corpora.files import PathLike, check_output, is_url, reading_text
 from corpora.languages import LANGUAGES
 from lmkit.resources import resources_among
 
-T = TypeVar("T")
-F = TypeVar("F", bound=Callable[..., Any])
 
-
-def numbers(kind: Callable[[str], T], example: str) -> Callable[[click.Context, click.Parameter, str | None], list[T]]:
+def numbers[T](
+    kind: Callable[[str], T], example: str
+) -> Callable[[click.Context, click.Parameter, str | None], list[T]]:
     def parse(context: click.Context, parameter: click.Parameter, value: str | None) -> list[T]:
         try:
             return [kind(number) for number in (value or "").replace(",", " ").split()]
@@ -26,7 +25,7 @@ def numbers(kind: Callable[[str], T], example: str) -> Callable[[click.Context, 
     return parse
 
 
-def together(*options: Callable[[F], F]) -> Callable[[F], F]:
+def together[F: Callable[..., Any]](*options: Callable[[F], F]) -> Callable[[F], F]:
     def apply(function: F) -> F:
         for option in reversed(options):
             function = option(function)
@@ -35,7 +34,7 @@ def together(*options: Callable[[F], F]) -> Callable[[F], F]:
     return apply
 
 
-def language(required: bool) -> Callable[[F], F]:
+def language[F: Callable[..., Any]](required: bool) -> Callable[[F], F]:
     return click.option("--language", type=click.Choice(LANGUAGES), required=required, help="The raw text's language.")
 
 

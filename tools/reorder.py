@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
-from itertools import chain, islice
+from itertools import batched, chain, islice
 from typing import Any
 
 import click
@@ -58,5 +58,5 @@ def command(file: str, nbest: int, lm: str | None, model: str | None, as_json: b
     """FILE holds KNP, CaboCha or JSON trees, or raw text. Writes one line for each tree or sentence."""
     generator = Generator(DependencyModel.load(model), lm=lmkit.load(lm) if lm else None, **settings)
     items = _trees_or_lines(file)
-    for output in map_processes(_Job(generator, nbest, as_json), iter(lambda: list(islice(items, _BATCH)), [])):
+    for output in map_processes(_Job(generator, nbest, as_json), map(list, batched(items, _BATCH, strict=False))):
         print(output, end="")

@@ -42,7 +42,7 @@ def _plot(lines: Mapping[str, tuple[Floats, Floats]], names: Sequence[str]) -> d
                 "name": name,
                 "colour": _COLOURS[names.index(name) % len(_COLOURS)],
                 "dashes": 3 * (names.index(name) // len(_COLOURS)),
-                "points": " ".join(map("{},{}".format, across(x), down(y))),
+                "points": " ".join(map("{},{}".format, across(x), down(y), strict=True)),
             }
             for name, (x, y) in lines.items()
         ],

@@ -59,7 +59,7 @@ def settings_line(experiment: Experiment) -> str:
 def as_text(experiment: Experiment) -> str:
     rows = table_rows(experiment)
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    lines = ["  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in rows]
     return "\n".join([*lines, "", *remarks(experiment), f"Settings: {settings_line(experiment)}"])
 
 

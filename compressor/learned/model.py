@@ -41,11 +41,11 @@ class Learned:
     threshold: float = 0.43  # expected F1 peaks when words are kept from a chance of half the F1 up
 
     @classmethod
-    def blank(cls) -> "Learned":
+    def blank(cls) -> Learned:
         return cls(np.zeros(1 << linear.WEIGHT_BITS, np.float32), np.array([1.0, 0.0, 0.0]))
 
     @classmethod
-    def load(cls, path: Path) -> "Learned":
+    def load(cls, path: Path) -> Learned:
         with reading_arrays(path, VERSION) as stored:
             network = Network(stored["graph"].tobytes(), stored["vocabulary"]) if "graph" in stored else None
             features = stored["features"].astype(np.float32).reshape(1 << linear.WEIGHT_BITS)

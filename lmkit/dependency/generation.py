@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,7 +19,6 @@ from lmkit.dependency.precedence import square_rows, square_scores
 from lmkit.dependency.siblings import Family, Forest, every_pair
 from lmkit.language_model import LanguageModel, tokenised
 
-T = TypeVar("T")
 METHODS = ("default", "1", "2")
 MOST_ALTERNATIVES = 100
 RESCORED = 20
@@ -41,7 +40,7 @@ class Arrangement(NamedTuple):
     rows: list[int]
 
 
-def _best_sums(lists: Iterable[Sequence[tuple[float, T]]], count: int) -> list[tuple[float, list[T]]]:
+def _best_sums[T](lists: Iterable[Sequence[tuple[float, T]]], count: int) -> list[tuple[float, list[T]]]:
     """The best ways to take one item from each list. Ties keep the lists' own order."""
     best: list[tuple[float, list[T]]] = [(0.0, [])]
     for options in lists:

@@ -40,7 +40,7 @@ class DependencyModel:
             np.savez_compressed(stream, version=VERSION, **arrays)
 
     @classmethod
-    def load(cls, path: PathLike | None = None) -> "DependencyModel":
+    def load(cls, path: PathLike | None = None) -> DependencyModel:
         """By default, the shipped one."""
         return _shipped() if path is None else _read(Path(path))
 

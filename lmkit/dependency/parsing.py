@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -105,8 +105,8 @@ def _trees(parsed: Parsed) -> Iterator[tuple[int, PhraseTree]]:
     words = [flat[start:stop] for start, stop in pairwise(phrases.token_bounds.tolist())]
     heads = np.where(parsed.heads < 0, -1, parsed.heads - np.repeat(bounds[:-1], np.diff(bounds))).tolist()
     kinds, sureness = np.frombuffer(KINDS.encode(), np.uint8)[parsed.kinds].tobytes().decode(), parsed.sureness.tolist()
-    spans = list(map(slice, starts.tolist(), ends.tolist()))
-    for owner, own in zip(owners.tolist(), map(slice, bounds.tolist(), bounds[1:].tolist()), strict=True):
+    spans = list(map(slice, starts.tolist(), ends.tolist(), strict=True))
+    for owner, own in zip(owners.tolist(), starmap(slice, pairwise(bounds.tolist())), strict=True):
         texts = list(map(tokens.texts[owner].__getitem__, spans[own]))
         if fold(text := "".join(texts))[0] != text:
             source, (low, high) = tokens.texts[owner], phrases.token_bounds[[own.start, own.stop]]

@@ -66,7 +66,7 @@ class Phrases:
     bounds: Ints  # of each sentence, in phrases
 
     @classmethod
-    def given(cls, sentences: Sequence[Sequence[str]]) -> "Phrases":
+    def given(cls, sentences: Sequence[Sequence[str]]) -> Phrases:
         """Sentences that are already divided. MeCab reads each whole, but may not join words across phrases."""
         shown = [[text if any(map(_is_visible, text)) else "〓" for text in phrases] for phrases in sentences]
         tokens = analyse([" ".join(phrases) for phrases in shown], split=False)

@@ -18,7 +18,7 @@ class Pairs(NamedTuple):
     bounds: Ints
 
     @classmethod
-    def within(cls, bounds: Ints) -> "Pairs":
+    def within(cls, bounds: Ints) -> Pairs:
         lengths = np.diff(bounds)
         later = np.repeat(bounds[1:], lengths) - np.arange(bounds[-1]) - 1
         first = np.repeat(np.arange(bounds[-1]), later)

@@ -36,7 +36,7 @@ class Forest:
     head_rows: Ints
 
     @classmethod
-    def of(cls, trees: Sequence[PhraseTree]) -> "Forest":
+    def of(cls, trees: Sequence[PhraseTree]) -> Forest:
         families, forms, form_bounds, head_rows, kinds = [], list[str](), [], [], []
         orders = [tree.top_down() for tree in trees]
         for number, (tree, order) in enumerate(zip(trees, orders, strict=True)):

@@ -32,7 +32,7 @@ class Tally:
     hits: NDArray[Any]
 
     @classmethod
-    def of(cls, rows: Ids, hits: Flags, least: int = 1) -> "Tally":
+    def of(cls, rows: Ids, hits: Flags, least: int = 1) -> Tally:
         keys, places, seen = np.unique(np.append(rows, np.uint32(0)), return_inverse=True, return_counts=True)
         found, kept = np.bincount(places[:-1], np.repeat(hits, rows.shape[1]), len(keys)), (seen >= least) | (keys == 0)
         return cls(keys[kept], seen[kept].astype(np.uint32), found[kept].astype(np.uint32))
@@ -73,7 +73,7 @@ class Statistics:
     chances: Tally
 
     @classmethod
-    def count(cls, table: Table, bounds: Ints, heads: Ints) -> "Statistics":
+    def count(cls, table: Table, bounds: Ints, heads: Ints) -> Statistics:
         """`heads` index the table, and are -1 for roots."""
         first, second, _ = Pairs.within(bounds)
         depends, siblings = heads[first] == second, heads[first] == heads[second]

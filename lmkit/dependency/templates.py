@@ -1,7 +1,7 @@
 """Hashed features. A template joins attributes of two things and of their pairing, and picks a row of weights."""
 
 from collections.abc import Mapping
-from typing import Any, TypeAlias
+from typing import Any
 from zlib import crc32
 
 import numpy as np
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from corpora.kernels import Hashes, Ids, Ints, Number, Singles, inline, kernel
 
-Table: TypeAlias = Mapping[str, NDArray[Any]]  # whole numbers by name, of which only equality means anything
+type Table = Mapping[str, NDArray[Any]]  # whole numbers by name, of which only equality means anything
 _PARTS = 3
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 

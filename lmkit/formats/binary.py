@@ -50,7 +50,7 @@ def open_image(path: PathLike) -> Image:
         if kind <= 5 and version == is_trie and order > is_trie and counts[0] and max(counts) <= trie.MOST_NGRAMS:
             storage = Storage(multiplier=multiplier, vocabulary=has_spellings)
             storage = _trie_storage(content, counts, kind, storage) if is_trie else storage
-    except (struct.error, InputError):
+    except struct.error, InputError:
         storage = None
     require(storage, "cut short, or an impossible header")
     assert storage

@@ -108,7 +108,7 @@ def write_count_file(spellings: bytes, orders: Sequence[Counted], stream: IO[byt
         ((ngrams, places),) = merge([[counted.ngrams for counted in orders]], [ranks], len(ranks))
         spellings = spellings_of(spellings, ranks.argsort())
         counts = (scattered(old.counts, own, len(own)) for old, own in zip(orders, places, strict=True))
-        orders = list(map(Counted, ngrams, counts))
+        orders = list(map(Counted, ngrams, counts, strict=True))
     ngrams, data = [counted.ngrams for counted in orders], as_bytes(spellings)
     starts, ends = line_spans(data)
     children = [running_totals(histogram(own.context, len(below))) for below, own in pairwise(ngrams)]
