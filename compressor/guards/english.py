@@ -18,8 +18,10 @@ _OPINION = re.compile(
 )
 _URGING = re.compile(
     r"(prompt|allow|permit|compel|spur|instruct|direct)(s|[lrt]?ed|[lrt]?ing)?"
+    r"|gets?|getting|(ask|order)(s|ed|ing)?"
     r"|(forc|urg|enabl|persuad|convinc|encourag|requir|caus)(e|es|ed|ing)"
 )
+_CHANGING = re.compile(r"(turn|transform|convert)(s|ed|ing)?")
 
 
 def _among(words: str) -> Callable[[Word], bool]:
@@ -85,6 +87,15 @@ _classes = WordClasses(
         "time": _among("today yesterday tomorrow tonight last next this early late"),
         "determiner": _tagged("DT"),
         "ago": _among("ago"),
+        "distant": _among("away apart off"),
+        "as": _among("as"),
+        "adjective": _tagged("JJ"),
+        "vague": _among("thing things way ways kind sort version amount"),
+        "recent": _among("recent coming previous other"),
+        "changes": lambda word: _CHANGING.fullmatch(word.text),
+        "what": _among("what whatever"),
+        "like": _among("like"),
+        "this": _among("this these that those"),
         "than": _among("than"),
         "compares": lambda word: word.tag in ("JJR", "RBR") or word.text in ("rather", "other"),
         "of": _among("of"),
@@ -99,7 +110,8 @@ _classes = WordClasses(
         "limiter": _among(
             "only almost nearly barely rarely partial partially partly alleged allegedly reportedly apparently "
             "supposed supposedly purported suspected attempted possible possibly potential potentially probably "
-            "false falsely fake wrongly mistakenly illegally erroneously incorrectly little few vice deputy"
+            "false falsely fake wrongly mistakenly illegally erroneously incorrectly little few vice deputy "
+            "slumping slowing declining"
         ),
         "former": _among("former acting"),
         "first": _among("first"),
@@ -112,13 +124,14 @@ _classes = WordClasses(
             "desire inclined willing unwilling eager reluctant willingness refusal inability"
         ),
         "awaits_of": _among(
-            "favor favour front spite light terms behalf charge wake care advantage process number lack"
+            "favor favour front spite version light terms behalf charge wake care advantage process number lack"
         ),
         "awaits_that": _among("conclusion fact idea notion consensus impression sense view assumption"),
         "anyone": _among("anyone anybody everyone everybody those"),
         "into": _among("into onto"),
         "particle": _tagged("RP"),
         "duration": _among("minutes hours days weeks months years decades"),
+        "span": _among("day days weeks months year years decades"),
         "sequence": _among("before after"),
         "subordinator": _among("if because unless although though whether"),
         "nominative": _among("i we he she they"),
@@ -174,6 +187,7 @@ def add_rules(rules: Rules) -> Flags:
     _negation(rules, kind)
     _limiters(rules, kind)
     _joins(rules, kind)
+    _complements(rules, kind)
     _clauses(rules, kind)
     _speakers(rules, kind)
     _datelines(rules, kind)
@@ -202,10 +216,14 @@ def _numbers(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.needs_previous(number & before(month))
     rules.fuse_with_next(kind["time"] & after(kind["period"]))
     rules.fuse_with_previous(kind["ago"] | after(kind["ago"]))
+    distance = kind["distant"] & before(unit)  # "two years off" is not "off"
+    rules.needs_previous(distance)
     compared = batch.run_start(kind["compares"])  # "hit harder than" cannot stop at "harder"
     rules.takes_along(kind["than"] & kind["compares"][compared], compared, batch.index)
     than = batch.run_end(kind["than"] | kind["pause"])
     rules.takes_along(kind["compares"] & kind["than"][than] & (compared[than] == batch.index), batch.index, than)
+    second_as = kind["as"] & before(before(kind["as"]) & (kind["adjective"] | kind["adverb"]))  # "as likely as men"
+    rules.needs_next(after(second_as))
     rules.needs_next(number & after(month))
     rules.never_join(number | month | unit, opens | month)
     # In "A by 31 percent and B by 29 percent", each amount belongs to its own half.
@@ -293,8 +311,8 @@ def _joins(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.needs_previous(kind["clitic"] & ~(kind["possessive"] & before(kind["company"])))
     rules.never_join(~kind["name"], kind["possessive"], start=True)
     vowel = kind["vowel"] | (kind["opening"] & after(kind["vowel"]))
-    rules.never_join(kind["a"], vowel)
-    rules.never_join(kind["an"], ~vowel)
+    rules.never_join(kind["a"] | (kind["opening"] & before(kind["a"])), vowel)
+    rules.never_join(kind["an"] | (kind["opening"] & before(kind["an"])), ~vowel)
     needs_noun = article | kind["possessive"] | (kind["determiner"] & after(kind["noun"] | kind["modifier"]))
     active = kind["verb"] | (kind["participle"] & before(kind["have"]))
     has_object = active & after(kind["object"] & ~kind["time"] & ~kind["weekday"])
@@ -318,29 +336,41 @@ def _joins(rules: Rules, kind: dict[str, Flags]) -> None:
         (kind["a"] | kind["an"] | kind["owner"]) & kind["singular"][noun_end], rules.batch.index, noun_end
     )
     rules.needs_next(kind["and"] & after(kind["modifier"] & after(kind["noun"])))  # state and local tax
-    urging = rules.batch.run_start(kind["urges"] | before(kind["to"] | kind["pause"]))  # "prompted him to ask"
-    rules.takes_along(kind["to"] & after(kind["verb"]) & kind["urges"][urging], urging, rules.batch.index)
+    rules.never_join(kind["nominative"] & ~after(mark), mark, end=True)
+    rules.never_join(mark, kind["that"] & kind["preposition"], start=True)
+    unfinished = needs_noun | kind["and"] | kind["relative"] | kind["preposition"] | kind["modal"] | kind["auxiliary"]
+    unfinished |= kind["modifier"] & after(kind["noun"]) & before(article)
+    rules.never_join(unfinished & (~after(mark) | kind["preposition"] | kind["and"]), mark, end=True)
+
+
+def _complements(rules: Rules, kind: dict[str, Flags]) -> None:
+    """These words say little or something else without what completes them."""
+    batch, name = rules.batch, kind["name"]
+    before, after = batch.before, batch.after
+    urging = batch.run_start(kind["urges"] | before(kind["to"] | kind["pause"]))  # "prompted him to ask"
+    rules.takes_along(kind["to"] & after(kind["verb"]) & kind["urges"][urging], urging, batch.index)
+    changing = batch.run_start(kind["changes"] | before(kind["into"] | kind["pause"]))  # "turn grief into action"
+    rules.takes_along(kind["into"] & kind["changes"][changing], changing, batch.index)
     rules.needs_next((kind["awaits_verb"] & after(kind["to"])) | (kind["awaits_of"] & after(kind["of"])))
     rules.needs_next(kind["awaits_that"] & after(kind["that"]))
     rules.needs_next(kind["verb"] & after(kind["into"]))
     rules.needs_next(kind["duration"] & after(kind["sequence"]) & ~before(kind["number"] & before(kind["for"])))
-    rules.needs_next(kind["anyone"] & after(kind["relative"] | (kind["modifier"] & ~after(kind["noun"]))))
-    rules.never_join(kind["nominative"] & ~after(mark), mark, end=True)
-    rules.never_join(mark, kind["that"] & kind["preposition"], start=True)
+    which_ones = kind["relative"] | kind["preposition"] | (kind["modifier"] & ~after(kind["noun"]))
+    rules.needs_next((kind["anyone"] & after(which_ones)) | kind["what"])
+    rules.needs_next(kind["noun"] & after(kind["like"] & after(kind["this"])))
+    # "The right thing" is not "the thing", nor "in recent weeks" "in weeks".
+    rules.needs_previous((kind["vague"] & before(kind["adjective"])) | (kind["span"] & before(kind["recent"])))
     # "Between A and B" cannot lose its second half.
-    batch, first_of_two = rules.batch, kind["first_of_two"] | (kind["both"] & after(kind["one_name"] | article))
+    first_of_two = kind["first_of_two"] | (kind["both"] & after(kind["one_name"] | kind["article"]))
     opener = batch.run_start(first_of_two | before(kind["and"]))
     second_half = kind["and"] & first_of_two[opener] & (batch.index - opener < 16)
     rules.takes_along(second_half, opener, batch.index)
     rules.needs_next(second_half)
-    origin = batch.run_start(~before(kind["name"]) & ~kind["name"])
-    rules.fuse_with_previous(kind["to"] & before(kind["name"]) & after(kind["name"]) & kind["from"][origin])
+    origin = batch.run_start(~before(name) & ~name)
+    rules.fuse_with_previous(kind["to"] & before(name) & after(name) & kind["from"][origin])
     span = kind["from"] & before(kind["ranges"])
     span_start = batch.run_start(span | before(kind["to"]))
     rules.takes_along(kind["to"] & span[span_start], span_start, batch.index)
-    unfinished = needs_noun | kind["and"] | kind["relative"] | kind["preposition"] | kind["modal"] | kind["auxiliary"]
-    unfinished |= kind["modifier"] & after(kind["noun"]) & before(article)
-    rules.never_join(unfinished & (~after(mark) | kind["preposition"] | kind["and"]), mark, end=True)
 
 
 def _clauses(rules: Rules, kind: dict[str, Flags]) -> None:
@@ -358,6 +388,9 @@ def _clauses(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.never_join(~finite[batch.run_start(finite)] & to_come, kind["stop"], end=True)
     rules.never_join(kind["noun"] & after(kind["modal"] | (finite & kind["auxiliary"])), kind["stop"], end=True)
     rules.never_join(kind["subordinator"], finite)
+    # "They claimed the attack was planned" cannot stop at "attack".
+    opinion = batch.run_start(finite | kind["pause"])
+    rules.never_join((kind["opinion"] & finite)[opinion] & after(finite | kind["participle"]), kind["stop"], end=True)
     # A clause keeps the word that ties it on.
     rules.never_alone(kind["that"] & before(kind["singular"]))
     rules.never_alone(kind["relative"] & before(kind["verb"] | kind["preposition"]))
@@ -386,7 +419,8 @@ def _datelines(rules: Rules, kind: dict[str, Flags]) -> None:
     end = batch.run_end(~place & ~(kind["closing"] & batch.after(dash)))[batch.first]
     closes = dash | (kind["closing"] & batch.after(kind["capitalised"] | kind["opening"]))
     has_agency = aside[batch.run_start(aside)]
-    rules.takes_along((batch.index == end) & closes & (kind["capitals"][batch.first] | has_agency), batch.first, end)
+    is_dateline = closes[end] & (kind["capitals"][batch.first] | has_agency[end])
+    rules.takes_along(is_dateline & (batch.index <= end) & (dash | aside | (batch.index == end)), batch.first, end)
 
 
 def _punctuation(rules: Rules, kind: dict[str, Flags]) -> None:

@@ -75,6 +75,9 @@ _classes = WordClasses(
             "関係 妻 夫 父 母 父親 母親 息子 娘 長男 長女 次男 次女 兄 弟 姉 妹 "
             "家族 遺族 親族 友人 知人 秘書 側近 子会社"
         ),
+        "relative": _among("仲間 一種 一つ 消印 速度 後任 前身 原因"),
+        "rated": lambda word: word.lemma in ("見積もる", "抑える", "見る", "評価", "設定"),
+        "degree": lambda word: word.tag.startswith("形容詞") and word.inflection.startswith("連用形"),
         "except": lambda word: word.lemma in ("以外", "除く"),
         "until": _among("まで から"),
         "from": _among("から"),
@@ -85,6 +88,7 @@ _classes = WordClasses(
         "occasion": _among("週 年 月 日 夜 翌 前 後 間 際 場 他 中 うち ため 為"),
         "state": _among("入り 不明 不足 不能 出身 生まれ 違反 総額 総数 廃止"),
         "body": _among("銀行 学園 学院 大学 高校 新聞 電力 航空 鉄道 放送 通信 証券 工業 製薬 電機 商事 駅"),
+        "post": _among("担当"),
         "this": _among("これ それ"),
         "solely": _among("だけ のみ"),
         "measure": _matches(".*率"),
@@ -153,6 +157,7 @@ def add_rules(rules: Rules) -> Flags:
     _numbers(rules, kind)
     _words_and_names(rules, kind)
     _counted_lists(rules, kind)
+    _shared_predicates(rules, kind)
     _negation(rules, kind, _predicates(rules, kind))
     _punctuation(rules, kind, opener)
     return kind["pronoun"]
@@ -231,6 +236,12 @@ def _words_and_names(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.takes_along(kind["except"] & ~after(kind["comma"]), rules.batch.index, excepted)
     rules.needs_previous(kind["except"])
     rules.needs_next(kind["except"])
+    separator = (kind["comma"] | kind["and"]) & before(noun & ~kind["timely"])
+    listed = noun | separator | kind["link"]
+    list_end = rules.batch.run_end(~listed)  # A、Bを除く excepts them all
+    rules.takes_along(separator & after(kind["except"])[list_end], rules.batch.run_start(~before(listed)), list_end)
+    # 猫の仲間 and 低く見積もる say nothing without their first halves.
+    rules.needs_previous((kind["relative"] & before(kind["of"])) | (kind["rated"] & before(kind["degree"])))
     # Nouns from two phrases would read as one compound.
     timely = kind["timely"]
     rules.never_join(noun & ~timely, before(kind["comma"]) & ~kind["particle"])
@@ -239,6 +250,7 @@ def _words_and_names(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.never_join(noun & ~timely & after(noun | kind["do"] | kind["aside"]), opens_phrase & ~kind["formal"])
     rules.never_join(noun & ~timely & after(kind["comma"]), noun & before(noun))
     rules.needs_previous(kind["body"] & before(noun & ~timely) & ~after(kind["suffix"]))  # 北洋銀行
+    rules.needs_previous(kind["post"] & before(noun))  # 消費者担当大臣
     rules.needs_next(kind["direction"] & after(noun))
     rules.fuse_with_next(kind["of"] & before(kind["numeral"] & before(kind["ordinal"])))  # 第三のビール
     rules.needs_previous(kind["suffix"] & ~kind["loose_suffix"])
@@ -279,6 +291,21 @@ def _counted_lists(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.never_join(kind["and"] & before(item) & after(item & ~numeral), numeral & before(item))  # AやB3人
     list_end = batch.run_end(~in_list)
     rules.takes_along(separator & counts[list_end], batch.run_start(~before(in_list)), list_end)
+
+
+def _shared_predicates(rules: Rules, kind: dict[str, Flags]) -> None:
+    """In Aで5人、Bで3人が倒れた, the first amount goes only with its own Aで."""
+    batch = rules.batch
+    before, after, numeral, case = batch.before, batch.after, kind["numeral"], kind["case"] & ~kind["of"]
+    in_amount = numeral | kind["sign"] | before(numeral) & ~kind["particle"] | (kind["counter"] & ~kind["particle"])
+    opens = (numeral | kind["sign"]) & before(case) & in_amount
+    past = batch.run_end(~in_amount)
+    # The same particle follows, with an amount of its own.
+    next_case = batch.run_end(case & ~before(case))[past]
+    ids = batch.tokens.ids
+    is_parallel = (ids[next_case] == ids[batch.index - 1]) & after(numeral | kind["sign"])[next_case]
+    is_parallel &= batch.run_end(kind["verb"])[past] > next_case
+    rules.takes_along(opens & is_parallel & (next_case > past), np.maximum(batch.index - 2, batch.first), batch.index)
 
 
 def _predicates(rules: Rules, kind: dict[str, Flags]) -> Flags:
