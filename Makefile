@@ -37,7 +37,7 @@ wheel-test: install
 
 bench: install
 	$(BIN)/python benchmarks/language_models.py $(DATA)
-	$(BIN)/python benchmarks/compression.py $(DATA)
+	$(BIN)/python benchmarks/compressing.py $(DATA)
 	$(BIN)/python benchmarks/parsing.py $(DATA)
 
 models: install

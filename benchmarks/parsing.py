@@ -3,9 +3,9 @@
 import shutil
 import sys
 import tempfile
-from compression import bare_mecab
 from pathlib import Path
 
+from compressing import bare_mecab
 from timing import LMKIT, Shell, race, report
 
 from corpora.articles import read_articles

@@ -1,4 +1,4 @@
-"""Preparing and compressing, beside one bare MeCab process. Usage: compression.py DATA."""
+"""Preparing and compressing, beside one bare MeCab process. Usage: compressing.py DATA."""
 
 import shlex
 import sys
