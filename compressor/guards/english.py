@@ -47,6 +47,7 @@ def _sounds_vowel(word: Word) -> object:
 _classes = WordClasses(
     {
         "stop": lambda word: word.text == "." or not word.text.strip("!?"),
+        "exclaims": lambda word: not word.text.strip("!?"),
         "ellipsis": _among("... …"),
         "comma": _among(","),
         "pause": _among(", ; : -- - ..."),
@@ -66,6 +67,8 @@ _classes = WordClasses(
         "and": _tagged("CC"),
         "first_of_two": _among("between either neither whether"),
         "both": _among("both"),
+        "but": _among("but"),
+        "joining": _among("union merger marriage combination mix mixture"),
         "relative": _tagged("WDT", "WP", "WP$", "WRB"),
         "finite": _tagged("VBD", "VBZ", "VBP", "MD"),
         "verb": lambda word: word.tag.startswith("VB") and word.tag != "VBN",
@@ -192,7 +195,15 @@ def add_rules(rules: Rules) -> Flags:
     _speakers(rules, kind)
     _datelines(rules, kind)
     _punctuation(rules, kind)
-    return kind["pronoun"]
+    return kind["pronoun"] | (kind["exclaims"] & rules.batch.after(kind["closing"])) | _quoted_modifiers(rules, kind)
+
+
+def _quoted_modifiers(rules: Rules, kind: dict[str, Flags]) -> Flags:
+    """Only its marks hold a “vote for change” rally together."""
+    batch = rules.batch
+    opens = (kind["opening"] & batch.before(kind["article"]))[batch.run_start(kind["opening"] | kind["closing"])]
+    closes = (kind["closing"] & batch.after(kind["noun"]))[batch.run_end(kind["closing"])]
+    return opens & closes & (kind["preposition"] | kind["verb"])
 
 
 def _numbers(rules: Rules, kind: dict[str, Flags]) -> None:
@@ -267,6 +278,10 @@ def _negation(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.takes_along(phrase, batch.index - (phrase & ~kind["without"]), clause_end)
     rules.needs_next((negation | kind["without"]) & (kind["verb_negation"] | after(kind["noun"] | kind["modifier"])))
     rules.needs_previous(kind["verb_negation"] & before(kind["auxiliary"] | kind["modal"]))
+    # "Not on them but on us" cannot stop halfway.
+    denial = batch.run_start(negation | kind["finite"] | kind["pause"])
+    contrasts = kind["verb_negation"] & after(kind["preposition"])
+    rules.takes_along(kind["but"] & contrasts[denial], denial, batch.index)
     rules.keep(kind["verb_negation"] & after(kind["pause"]) & before(kind["auxiliary"] | kind["modal"]))
 
 
@@ -362,10 +377,15 @@ def _complements(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.needs_previous((kind["vague"] & before(kind["adjective"])) | (kind["span"] & before(kind["recent"])))
     # "Between A and B" cannot lose its second half.
     first_of_two = kind["first_of_two"] | (kind["both"] & after(kind["one_name"] | kind["article"]))
+    first_of_two |= kind["joining"] & after(kind["of"])
     opener = batch.run_start(first_of_two | before(kind["and"]))
     second_half = kind["and"] & first_of_two[opener] & (batch.index - opener < 16)
     rules.takes_along(second_half, opener, batch.index)
     rules.needs_next(second_half)
+    # "And to show" needs the infinitive that it joins.
+    infinitive, joint = kind["to"] & after(kind["verb"]), batch.run_end(kind["and"] | kind["pause"])
+    joined = (kind["and"] & after(infinitive))[joint] & (batch.run_start(infinitive)[joint] == batch.index)
+    rules.takes_along(infinitive & joined, batch.index, joint)
     origin = batch.run_start(~before(name) & ~name)
     rules.fuse_with_previous(kind["to"] & before(name) & after(name) & kind["from"][origin])
     span = kind["from"] & before(kind["ranges"])
@@ -395,7 +415,7 @@ def _clauses(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.never_alone(kind["that"] & before(kind["singular"]))
     rules.never_alone(kind["relative"] & before(kind["verb"] | kind["preposition"]))
     which = kind["relative"] & before(kind["preposition"])
-    rules.never_join(after(after(which)), before(which))
+    rules.needs_previous((before(which) & ~kind["pause"]) | (after(which) & before(kind["noun"])))
 
 
 def _speakers(rules: Rules, kind: dict[str, Flags]) -> None:
@@ -413,14 +433,14 @@ def _speakers(rules: Rules, kind: dict[str, Flags]) -> None:
 
 
 def _datelines(rules: Rules, kind: dict[str, Flags]) -> None:
-    """In "WASHINGTON (AP) - Trump won", the place cannot lose what sets it off."""
+    """In "WASHINGTON (AP) - Trump won", the dateline stays or goes whole."""
     batch, aside, dash = rules.batch, kind["aside"], kind["dash"]
     place = kind["capitalised"] | kind["comma"] | kind["number"] | aside
     end = batch.run_end(~place & ~(kind["closing"] & batch.after(dash)))[batch.first]
     closes = dash | (kind["closing"] & batch.after(kind["capitalised"] | kind["opening"]))
     has_agency = aside[batch.run_start(aside)]
     is_dateline = closes[end] & (kind["capitals"][batch.first] | has_agency[end])
-    rules.takes_along(is_dateline & (batch.index <= end) & (dash | aside | (batch.index == end)), batch.first, end)
+    rules.takes_along(is_dateline & (batch.index <= end), batch.first, end)
 
 
 def _punctuation(rules: Rules, kind: dict[str, Flags]) -> None:
@@ -430,10 +450,14 @@ def _punctuation(rules: Rules, kind: dict[str, Flags]) -> None:
     final = kind["stop"] | kind["ellipsis"]
     stop = final & (batch.run_end(after(~closing & ~final)) == batch.last)
     rules.keep(stop)
+    # A quotation's "!" or "?" is not the sentence's.
+    unquoted = batch.index < batch.run_start(opening)[batch.last]
+    rules.never_join(unquoted, stop & kind["exclaims"] & after(closing))
     rules.never_join(pause | opening | (kind["stop"] & ~stop), pause | closing | kind["stop"], start=True)
     rules.never_join(pause | opening | (closing & before(pause)), stop, end=True)
     rules.never_join(closing & before(pause | kind["stop"]), pause)
     rules.needs_previous(kind["aside"])
+    rules.never_join(kind["noun"], opening & before(kind["dash"]))
     rules.never_join(~closing, before(closing & before(kind["comma"])))  # "It is," he said
     speaker = batch.run_end(kind["speaks"])
     rules.needs_previous(closing & before(kind["comma"]) & kind["speaks"][speaker] & (speaker - batch.index < 5))
@@ -446,6 +470,8 @@ def _punctuation(rules: Rules, kind: dict[str, Flags]) -> None:
     # "If it rains, we stay" must not end at its comma.
     dependent = (kind["preposition"] | kind["relative"])[batch.first]
     rules.takes_along(dependent & first_comma, batch.first, batch.index)
+    conditional = kind["subordinator"][batch.run_start(kind["subordinator"] | (before(pause) & ~pause))]
+    rules.never_join(conditional & after(kind["dash"]), before(kind["dash"]) & ~pause)
     # Between two kept words, a comma or a dash is what keeps them apart.
     rules.never_alone(
         (pause | kind["stop"]) & ~after(closing) & (batch.index != batch.first) & (batch.index != batch.last)

@@ -44,6 +44,7 @@ _classes = WordClasses(
         "particle": _tagged("助詞"),
         "case": _tagged("助詞-格助詞", "助詞-係助詞"),
         "argument": lambda word: word.text in ("が", "を") and word.tag == "助詞-格助詞",
+        "subject": lambda word: word.text == "が" and word.tag == "助詞-格助詞",
         "role": lambda word: word.text in ("が", "を", "は", "に", "へ", "で", "と") and word.tag.startswith("助詞"),
         "topic": _tagged("助詞-係助詞"),
         "of": lambda word: word.text in ("の", "や") and word.tag.startswith("助詞"),
@@ -106,7 +107,7 @@ _classes = WordClasses(
         "only": _among("しか"),
         "reign": _among("世"),
         "and": lambda word: word.text in ("と", "や") and word.tag.startswith("助詞"),
-        "choice": _among("いずれ どちら 両方 双方 両"),
+        "choice": _matches("いずれ|どちら|双方|両[方氏者社国名]?"),
         "age": _among("歳 才"),
         "becomes": lambda word: word.lemma in ("成る", "行く") and word.text.startswith(("な", "いけ")),
         "relates": lambda word: word.lemma in _RELATING,
@@ -131,6 +132,9 @@ _classes = WordClasses(
         "exceeds": lambda word: word.lemma in ("越える", "超える", "上回る", "下回る", "満たす", "迫る", "当たる"),
         "months": _among("ヶ月 ヵ月 カ月 か月 ケ月 箇月 期"),
         "date_unit": _among("年 年度 月 日 時 分 秒 世紀"),
+        "year": _among("年"),
+        "month": _among("月"),
+        "offset": _among("前 後"),
         "small_unit": _among("分 秒"),
         "date_word": _among(
             "午前 午後 未明 早朝 朝 夜 深夜 夕方 正午 同日 同年 同月 今年 昨年 去年 来年 今月 先月 来月"
@@ -178,6 +182,11 @@ def _numbers(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.fuse_with_previous(numeral & before(kind["of"] & before(kind["small_unit"])))
     rules.fuse_with_next(kind["sign"] & after(kind["sign"]) & after(after(numeral)))
     rules.needs_previous(numeral & before(date_unit) & after(kind["small_unit"]))  # minutes need their hour
+    # A day of some other year would read as a day of this month.
+    rules.needs_previous(numeral & before(kind["month"] & before(before(kind["year"]))))
+    # 事件を起こす3日前 is not 3日前.
+    offset = kind["offset"][rules.batch.run_end(~(numeral | unit) | kind["offset"])]
+    rules.needs_previous(numeral & offset & before(kind["adnominal"] | kind["of"]))
     rules.fuse_with_previous(numeral & before(date_unit) & after(kind["months"]))  # 20年8ヶ月
     beyond = kind["particle"] & before(unit | numeral) & after(kind["exceeds"])
     rules.fuse_with_previous(beyond | before(beyond))
@@ -289,6 +298,7 @@ def _counted_lists(rules: Rules, kind: dict[str, Flags]) -> None:
     counts = kind["of"] & after((numeral & ~after(kind["date_unit"] | kind["age"] | numeral)) | kind["choice"])
     in_list = kind["noun"] | kind["prefix"] | kind["link"] | kind["opening"] | kind["closing"] | separator
     rules.never_join(kind["and"] & before(item) & after(item & ~numeral), numeral & before(item))  # AやB3人
+    rules.needs_previous(kind["choice"] & before(kind["of"]))
     list_end = batch.run_end(~in_list)
     rules.takes_along(separator & counts[list_end], batch.run_start(~before(in_list)), list_end)
 
@@ -306,6 +316,11 @@ def _shared_predicates(rules: Rules, kind: dict[str, Flags]) -> None:
     is_parallel = (ids[next_case] == ids[batch.index - 1]) & after(numeral | kind["sign"])[next_case]
     is_parallel &= batch.run_end(kind["verb"])[past] > next_case
     rules.takes_along(opens & is_parallel & (next_case > past), np.maximum(batch.index - 2, batch.first), batch.index)
+    # Likewise in Aが安打、Bが生還した.
+    subject, pause = kind["subject"], batch.run_end(~kind["noun"])
+    is_clause = kind["noun"] & before(subject) & kind["comma"][pause] & subject[batch.run_end(subject)[pause]]
+    rules.needs_next(after(kind["comma"]) & is_clause[batch.run_start(~before(kind["noun"]))])
+    rules.takes_along(is_clause, np.maximum(batch.index - 2, batch.first), batch.index)
 
 
 def _predicates(rules: Rules, kind: dict[str, Flags]) -> Flags:
