@@ -165,6 +165,7 @@ def _joins(rules: Rules, kind: dict[str, Flags]) -> None:
     # "Rules and guidance" cannot become "rules guidance".
     conjunct = kind["noun"] | (kind["modifier"] & after(kind["noun"]))
     rules.never_join(kind["noun"] & after(kind["and"]), conjunct & kind["and"][rules.batch.run_start(~conjunct)])
+    rules.never_join(kind["noun"] & after(kind["comma"]), kind["noun"] & before(kind["closing"] & ~before(mark)))
     rules.never_alone(kind["nominative"] & ~before(kind["and"]))
     rules.never_join(kind["one_name"] & after(kind["and"] | kind["comma"]), kind["plural_verb"] & before(kind["noun"]))
     rules.never_alone(kind["preposition"] & ~kind["that"] & ~after(kind["weekday"] | kind["month"]))
@@ -172,6 +173,10 @@ def _joins(rules: Rules, kind: dict[str, Flags]) -> None:
     noun_end = rules.batch.run_end(~after(kind["noun"] | kind["modifier"]) | (kind["noun"] & ~after(kind["noun"])))
     rules.takes_along(
         (kind["a"] | kind["an"] | kind["owner"]) & kind["singular"][noun_end], rules.batch.index, noun_end
+    )
+    owner = rules.batch.run_start(~before(kind["noun"] | kind["modifier"]))
+    rules.takes_along(
+        kind["possessive"] & ~before(article)[owner] & kind["singular"][noun_end], rules.batch.index, noun_end
     )
     rules.needs_next(kind["and"] & after(kind["modifier"] & after(kind["noun"])))  # state and local tax
     rules.never_join(kind["nominative"] & ~after(mark), mark, end=True)
@@ -191,7 +196,10 @@ def _complements(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.takes_along(kind["into"] & kind["changes"][changing], changing, batch.index)
     rules.needs_next((kind["awaits_verb"] & after(kind["to"])) | (kind["awaits_of"] & after(kind["of"])))
     rules.needs_next(kind["awaits_that"] & after(kind["that"]))
-    rules.needs_next(kind["verb"] & after(kind["into"]))
+    rules.needs_next((kind["verb"] & after(kind["into"])) | after(kind["particle"]))
+    rules.needs_next(kind["phase"] & after(kind["gerund"]))
+    quantified = kind["any"][batch.run_start(~kind["noun"] & ~kind["modifier"])]  # "any report that named him"
+    rules.needs_next(kind["noun"] & quantified & after(kind["relative"]))
     rules.needs_next(kind["duration"] & after(kind["sequence"]) & ~before(kind["number"] & before(kind["for"])))
     which_ones = kind["relative"] | kind["preposition"] | (kind["modifier"] & ~after(kind["noun"]))
     rules.needs_next((kind["anyone"] & after(which_ones)) | kind["what"])
@@ -223,12 +231,16 @@ def _clauses(rules: Rules, kind: dict[str, Flags]) -> None:
     past_subject = finite | kind["verb"] | kind["participle"] | kind["relative"] | kind["dash"] | kind["and"]
     seen, to_come = past_subject[batch.run_start(past_subject)], finite[batch.run_end(finite)]
     rules.never_join(~seen & finite[batch.run_end(past_subject)], seen & ~to_come)
+    had_verb = finite[batch.run_start(finite)]
+    rules.never_first((had_verb & ~to_come) | kind["wh_word"])
+    awaited = kind["subordinator"][batch.run_start(kind["subordinator"] | past_subject | kind["pause"])]
+    rules.never_join(awaited & finite[batch.run_end(past_subject | kind["pause"])], kind["stop"], end=True)
     speech = kind["opening"] & (before(kind["pause"]) | (batch.index == batch.first))
     rules.never_join(speech, finite & ~before(kind["opening"]), start=True)
     predicate = before(be) | before(kind["adverb"] & before(be))
     rules.never_join(after(be), predicate & ~kind["pause"] & ~kind["stop"])
     rules.never_join(finite & after(kind["that"]), kind["stop"], end=True)
-    rules.never_join(~finite[batch.run_start(finite)] & to_come, kind["stop"], end=True)
+    rules.never_join(~had_verb & to_come, kind["stop"], end=True)
     rules.never_join(kind["noun"] & after(kind["modal"] | (finite & kind["auxiliary"])), kind["stop"], end=True)
     rules.never_join(kind["subordinator"], finite)
     # "They claimed the attack was planned" cannot stop at "attack".

@@ -68,6 +68,7 @@ def _numbers(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.fuse_with_previous(numeral & before(kind["from"] & before((unit & ~date_unit) | numeral)))
     rules.needs_next((unit | numeral) & ~date_unit & after(kind["from"] & after(numeral)))  # 10人から20人
     rules.needs_previous(numeral & before(kind["than"] & ~before(kind["timely"] & before(numeral))))
+    rules.needs_previous((numeral | kind["sign"]) & before(kind["per"]))
     rules.needs_next((kind["ratio"] | kind["measure"]) & after(numeral))
     open_ended = kind["until"][rules.batch.run_end(~(numeral | unit | kind["date_word"]))]  # 1985年から1990年に
     rules.needs_previous(numeral & before(kind["from"] & before(date_unit)) & ~open_ended)
@@ -114,7 +115,7 @@ def _words_and_names(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.never_join(noun & ~timely & after(noun | kind["do"] | kind["aside"]), opens_phrase & ~kind["formal"])
     rules.never_join(noun & ~timely & after(kind["comma"]), noun & before(noun))
     rules.needs_previous(kind["body"] & before(noun & ~timely) & ~after(kind["suffix"]))  # 北洋銀行
-    rules.needs_previous(kind["post"] & before(noun))  # 消費者担当大臣
+    rules.needs_previous((kind["post"] | kind["honorific"]) & before(noun))  # 消費者担当大臣
     rules.needs_next(kind["direction"] & after(noun))
     rules.fuse_with_next(kind["of"] & before(kind["numeral"] & before(kind["ordinal"])))  # 第三のビール
     rules.needs_previous(kind["suffix"] & ~kind["loose_suffix"])
@@ -135,7 +136,7 @@ def _words_and_names(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.needs_previous(link)
     rules.never_alone(link)
     rules.needs_next(link | (after(link) & (katakana | latin) & after(after(katakana | latin))))
-    rules.needs_previous(latin & before(link & before(latin)))
+    rules.needs_previous(latin & before(link & before(latin | katakana)))
     batch, foreign = rules.batch, katakana | link
     name_end, last_person = batch.run_end(~after(foreign)), batch.run_start(kind["person"])
     personal = kind["person"][last_person[name_end]] & (last_person[name_end] >= batch.run_start(~before(foreign)))
@@ -198,12 +199,15 @@ def _predicates(rules: Rules, kind: dict[str, Flags]) -> Flags:
     rules.needs_previous(kind["completed"] & before(kind["adnominal"] | kind["of"]))
     rules.needs_previous(particle & before(kind["since"] | kind["clause_noun"]))  # 日銀の予想通りに is not 日銀に
     rules.needs_next(kind["case"] & after(kind["relates"]))  # に沿って is not に
-    rules.needs_previous((kind["becomes"] & before(kind["particle"])) | (kind["only_then"] & before(kind["te"])))
+    rules.needs_previous(
+        (kind["becomes"] & before(kind["particle"])) | (kind["only_then"] & before(kind["te"] | kind["from"]))
+    )
     # A predicate keeps the subject or object that stands right before it, and a noun keeps its role.
     rules.needs_previous(before(kind["argument"]) & (verb | after(kind["do"] | auxiliary)))
     governs = kind["full_verb"] & ~kind["formal"] & ~kind["postposition"]
     rules.needs_next(kind["near_role"] & kind["case"] & after(governs))
     rules.needs_previous(verb & before(kind["and"]))
+    rules.never_join(kind["final_form"] & after(particle), verb)
     # 見送りに来たが、耳に cannot become 見送りに来た耳に.
     rules.never_join(kind["final_form"] & after(kind["conjunctive"] | kind["fact"]), kind["noun"] & ~kind["formal"])
     # What holds on a condition does not hold without it.

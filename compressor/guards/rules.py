@@ -58,6 +58,10 @@ class Rules:
         self._right |= np.append(right, end) * self._next_bit
         self._next_bit *= 2
 
+    def never_first(self, tokens: Flags) -> None:
+        """No gap from the sentence's start up to one of these."""
+        self.never_join(np.zeros_like(tokens), tokens, start=True)
+
     def takes_along(self, tokens: Flags, low: Ints, high: Ints) -> None:
         """Deleting one of these deletes everything from its `low` to its `high`."""
         np.minimum(self._low, low, out=self._low, where=tokens)
