@@ -17,14 +17,6 @@ class Attachments(NamedTuple):
     other_roots: list[int]  # clauses that can stand alone as the sentence
 
 
-_RULES_SHARE = 0.3
-
-
-def _judged(score: float, by_rule: float) -> float:
-    """The teacher's judgement of a need, blended with the rules'."""
-    return _RULES_SHARE * by_rule + (1 - _RULES_SHARE) / (1 + math.exp(-score))
-
-
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
@@ -49,7 +41,7 @@ _REPORTING = _words("said says say announced announces reported reports confirme
 SPEAKERS = _words("i me my we our us you your")
 
 
-def _english(words: Sequence[Word], label: dict[str, Any]) -> Attachments:
+def english(words: Sequence[Word], label: dict[str, Any]) -> Attachments:
     heads, relations = label["heads"], label["relations"]
     lower = [word.text.lower() for word in words]
     children: list[list[int]] = [[] for _ in words]
@@ -92,11 +84,7 @@ def _english(words: Sequence[Word], label: dict[str, Any]) -> Attachments:
     clauses = [
         c for c in children[root] if reported and relations[c] == "ccomp" and has(c, "nsubj", "nsubj:pass", "expl")
     ]
-    required: list[float] = [head < 0 or is_required(node) for node, head in enumerate(heads)]
-    for node, head in enumerate(heads):
-        if head >= 0 and (relations[node] in _OPTIONAL or (relations[node], words[head].tag) == ("nmod:poss", "NNP")):
-            required[node] = _judged(label["needs"][node][1], required[node])
-    return Attachments(heads, required, clauses)
+    return Attachments(heads, [head < 0 or is_required(node) for node, head in enumerate(heads)], clauses)
 
 
 _ARGUMENT_PARTICLES = _words("は が を")
@@ -109,7 +97,15 @@ _DEPENDENT_HEADS = _words(
 )
 
 
-def _japanese(words: Sequence[Word], label: dict[str, Any]) -> Attachments:
+_RULES_SHARE = 0.3
+
+
+def _judged(score: float, by_rule: float) -> float:
+    """The teacher's judgement of a need, blended with the rules'."""
+    return _RULES_SHARE * by_rule + (1 - _RULES_SHARE) / (1 + math.exp(-score))
+
+
+def japanese(words: Sequence[Word], label: dict[str, Any]) -> Attachments:
     heads, relations = list(label["heads"]), label["relations"]
     inner = [
         relation == "inner" and head == node + 1
@@ -151,32 +147,24 @@ def _japanese(words: Sequence[Word], label: dict[str, Any]) -> Attachments:
     return Attachments(heads, required, [])
 
 
-def attach(language: str, words: Sequence[Word], label: dict[str, Any]) -> Attachments | None:
-    """None if the teacher's heads have no single root."""
-    if label["heads"].count(-1) != 1:
-        return None
-    return _english(words, label) if language == "en" else _japanese(words, label)
-
-
-def bonds(language: str, words: Sequence[Word], label: dict[str, Any], attached: Attachments | None) -> Floats:
+def bonds(language: str, words: Sequence[Word], label: dict[str, Any]) -> Floats:
     """For each word: its head (itself, for a root), how surely it needs that head, and the head it.
 
     A Japanese phrase is a head by its last content word, and a dependent by its last word that is no mark.
     """
     heads, relations = label["heads"], label["relations"]
     found = np.array([(node if head < 0 else head, 0, 0) for node, head in enumerate(heads)], np.float64)
-    if attached is None:
+    if heads.count(-1) != 1:
         return found
     is_word = [word.tag[0].isalpha() and not word.tag.startswith("補助記号") for word in words]
     if language == "en":
-        for node in np.flatnonzero(is_word).tolist():
-            found[node, 1:] = (
-                _judged(label["needs"][node][0], node not in attached.other_roots),
-                attached.required[node],
-            )
+        _, required, other_roots = english(words, label)
+        found[:, 1], found[:, 2] = is_word, np.logical_and(required, is_word)
+        found[other_roots, 1] = 0
         return found
     depth = np.cumsum([(word.text in ("(", "（")) - (word.text in (")", "）")) for word in words])
     is_word = np.logical_and(is_word, depth <= 0).tolist()  # asides are often deleted
+    required = japanese(words, label).required
     ends = [node for node, name in enumerate(relations) if name != "inner"]
     phrases = [range(before + 1, end + 1) for before, end in pairwise([-1, *ends])]
     core = {
@@ -188,8 +176,7 @@ def bonds(language: str, words: Sequence[Word], label: dict[str, Any], attached:
         last, marker = own[-1], max((node for node in own if is_word[node]), default=own[-1])
         found[own, 0] = core.get(heads[last], own) if heads[last] > last else own
         clings = words[marker].tag.startswith(_CLINGING) or words[marker].inflection.startswith("連体形")
-        found[marker, 1] = _judged(label["needs"][marker][0], clings and relations[last] != "P")
-        found[marker, 2] = attached.required[last]
+        found[marker, 1:] = _judged(label["needs"][marker][0], clings and relations[last] != "P"), required[last]
     return found
 
 

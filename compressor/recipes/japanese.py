@@ -10,18 +10,14 @@ import numpy as np
 from compressor.learned.model import Learned
 from compressor.paper import PAPER_METHODS
 from compressor.preparing import prepare
-from compressor.recipes import exercises, lessons, sources
-from compressor.recipes.exercises import Exercise
+from compressor.recipes import lessons, sources
 from compressor.recipes.lessons import Lesson
 from compressor.recipes.shipping import Recipe, drawn
 from compressor.recipes.student import Student
-from compressor.recipes.students import new_student
-from compressor.recipes.teacher import Teacher
-from compressor.recipes.variations import varied
+from compressor.recipes.teacher import Exercise, Teacher, keep_lessons, new_teacher, tree_lessons
 from corpora.pairs import Pair
 
-PASSES = 40
-VARIED_SENTENCES = 200_000
+FURTHER_SENTENCES = 60_000
 
 
 def _far_from(rate: float, course: Sequence[Lesson]) -> list[Lesson]:
@@ -31,34 +27,32 @@ def _far_from(rate: float, course: Sequence[Lesson]) -> list[Lesson]:
 
 
 class JapaneseRecipe(Recipe):
-    language, folded_pairs, paper_methods = "ja", "ja/leads.jsonl", PAPER_METHODS
+    language, folded_pairs, paper_methods, edits_like_pairs = "ja", "ja/leads.jsonl", PAPER_METHODS, True
 
     def prepare(self, path: Path) -> None:
         corpus = [self.data / "ja/wikinews.jsonl.gz", self.data / "ja/kyoto-articles.jsonl.gz"]
         prepare(corpus, path, "ja", exclude=self.data / self.folded_pairs, prune=[2, 3], dictionary="unidic-lite")
 
-    def teach(self, teacher: Teacher, trees: list[Exercise]) -> None:
-        real = [x._replace(like_pairs=x.keep) for x in exercises.from_edits("ja", self.main_pairs)]
-        written = [x._replace(like_pairs=x.keep) for x in exercises.from_edits("ja", self.written_pairs)]
-        teacher.study(2 * trees + 2 * real + written, 3e-5, 1500, self.work / "ja-teacher")
-        course = 2 * self.edits(teacher) + 3 * real + trees[::2]
-        teacher.study(course, 2e-5, 1200, self.work / "ja-teacher-editing")
+    def first_teacher(self) -> Teacher:
+        course = 2 * tree_lessons("ja", sources.trees(self.data, "ja")) + 5 * keep_lessons("ja", self.main_pairs)
+        return new_teacher(self.data, "ja").study(course, 1.0, self.work / "ja-teacher")
+
+    def editing_course(self, teacher: Teacher) -> list[Exercise]:
+        return teacher.with_outcomes(keep_lessons("ja", self.written_pairs + self.main_pairs))
 
     def pretrain(self) -> Student:
-        news = self.news_lessons
-        further = self.labelled("further", lambda: sources.encyclopedia_sentences(self.data))
-        made_up = self.labelled("varied", lambda: varied(sources.japanese_news_sentences(self.data), VARIED_SENTENCES))
-        real, chooser = lessons.from_examples(self.examples(self.main_pairs).pure()), random.Random(0)
-        pools = (news, 18_000), (further, 40_000), (made_up, 70_000), (self.written_lessons, 1500), (real, 500)
-        passes = [drawn(chooser, *pools) for _ in range(PASSES)]
-        common = news + real + self.written_lessons + chooser.sample(further, 30_000)
-        student = new_student("ja", common, sources.analyse("ja", list(self.news)).words)
-        student.study(passes, student.optimisers(8e-3), 16_000, self.work / "ja-student")
+        texts = sources.further_japanese(self.data, self.news)[:FURTHER_SENTENCES]
+        further = self.labelled("further", self.editing_teacher, texts, True)
+        real = lessons.from_examples(self.examples(self.main_pairs).pure())
+        student = self.new_student(self.made_lessons + real + self.written_lessons + further[:15_000])
+        pools = (self.made_lessons, 20_000), (further, 24_000), (self.written_lessons, 3000), (real, 800)
+        chooser = random.Random(0)
+        student.study([drawn(chooser, *pools) for _ in range(23)], 4e-3, 1500, self.work / "ja-student")
         return student
 
     def last_course(self, folded: Sequence[Pair]) -> tuple[list[list[Lesson]], Learned]:
         real, chooser = lessons.from_examples(self.examples([*self.main_pairs, *folded]).pure()), random.Random(0)
         # Those all keep about 60%, so written and made ones go on teaching the other lengths.
-        extremes = (_far_from(0.6, self.written_lessons), 1200), (_far_from(0.6, self.news_lessons), 2500)
+        extremes = (_far_from(0.6, self.written_lessons), 1200), (_far_from(0.6, self.made_lessons), 2500)
         weights = replace(Learned.blank(), scales=np.array([0.1, 0.0, 1.0]), threshold=0.47)
         return [real + drawn(chooser, *extremes) for _ in range(4)], weights

@@ -1,14 +1,10 @@
 """What the shipped network learns from: real pairs, and compressions made from the teacher's labels."""
 
-from collections.abc import Container, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
-from zlib import crc32
+from typing import Any, NamedTuple
 
 import numpy as np
-import orjson
-from scipy.special import expit
 
 from compressor.batch import Batch
 from compressor.examples import Examples
@@ -16,28 +12,30 @@ from compressor.guards import guards_for
 from compressor.learned.attributes import own_attributes
 from compressor.learned.network import INPUTS, OWN_LENGTH
 from compressor.recipes import sources
-from compressor.recipes.attachments import attach, bonds
+from compressor.recipes.attachments import bonds
 from compressor.recipes.pruning import NATURAL_PRICE, prunings
-from corpora.kernels import Flags, Ints, Singles
-from corpora.parallel import map_processes
-from corpora.tokens import Tokens
+from corpora.files import parse_record, read_lines
+from corpora.kernels import Flags, Floats, Ints
 from lmkit.scorers import path_steps
 
-RELATIONS = 128
-_CHUNK = 1000
-# A word is in as many thirds of these choices as its chance is nearest to.
-_THRESHOLDS = np.log([[0.2], [1.0], [5.0]])
+_CHUNK = 4000
 
 
 class Lesson(NamedTuple):
     """A sentence, with compressions for when the length is free and for when it is given."""
 
     attributes: Ints  # word x input
-    free: Sequence[Flags] | Flags
-    sized: Sequence[Flags] | Flags
-    like_pairs: Singles | None = None  # each word's chance of being kept in the style of the real pairs
-    taught: Singles | None = None  # for each word: its `attachments.bonds`, its relation, and its chance with an editor
+    free: Sequence[Flags]
+    sized: Sequence[Flags]
+    label: dict[str, Any] | None = None
+    headline: Floats | None = None  # each word's chance of standing in the headline
     is_lead: bool | None = None
+    bonds: Floats | None = None  # see `attachments.bonds`
+
+    def as_headline(self) -> Lesson:
+        """Its choice of words becomes a headline's, and no longer says what to keep at a free length."""
+        chances = 1 / (1 + np.exp(-np.array(self.label["keep"]))) if self.label else self.free[0].astype(np.float64)
+        return self._replace(free=[], headline=chances)
 
     def targets(self, random: np.random.Generator) -> list[tuple[float, Flags]]:
         """Some compressions, each with the rate that asks for it. Rates are blurred, as limits are only ceilings."""
@@ -46,9 +44,12 @@ class Lesson(NamedTuple):
         return [(OWN_LENGTH, kept) for kept in self.free] + rated
 
 
-def _inputs(tokens: Tokens) -> Iterator[Ints]:
-    attributes = own_attributes(tokens.words)[:, INPUTS][tokens.ids]
-    return (attributes[first:stop] for first, stop in tokens.text_spans)
+def _sentences(language: str, texts: Sequence[str]) -> Iterator[tuple[Batch, int, Ints]]:
+    for start in range(0, len(texts), _CHUNK):
+        batch = Batch(sources.analyse(language, texts[start : start + _CHUNK]), language)
+        attributes = own_attributes(batch.tokens.words)[:, INPUTS][batch.tokens.ids]
+        for sentence, (first, stop) in enumerate(batch.tokens.text_spans):
+            yield batch, sentence, attributes[first:stop]
 
 
 def _with_commas(words: Sequence[str], kept: Flags) -> Flags:
@@ -59,57 +60,51 @@ def _with_commas(words: Sequence[str], kept: Flags) -> Flags:
 
 
 def from_google(sentences: Sequence[sources.Tagged]) -> list[Lesson]:
-    """The pairs teach headlines, and how to meet a given length."""
-    analysed = _inputs(sources.analyse("en", [" ".join(sentence.words) for sentence in sentences]))
-    return [
-        Lesson(attributes, [], [_with_commas(words, np.array(keep))], np.array(keep, np.float32))
-        for (words, _, keep), attributes in zip(sentences, analysed, strict=True)
-        if len(words) <= 70
-    ]
+    analysed = _sentences("en", [" ".join(sentence.words) for sentence in sentences])
+    lessons = []
+    for (words, _, keep), (_, _, attributes) in zip(sentences, analysed, strict=True):
+        if len(words) <= 70:
+            kept = [_with_commas(words, np.array(keep))]
+            lessons.append(Lesson(attributes, kept, kept))
+    return lessons
 
 
 def from_examples(examples: Examples, free: bool = True) -> list[Lesson]:
     """Without `free`, the pairs teach only how to meet a given length."""
+    attributes = own_attributes(examples.tokens.words)[:, INPUTS][examples.tokens.ids]
     lessons = []
-    for attributes, alignments in zip(_inputs(examples.tokens), examples.alignments, strict=True):
-        kept = [np.isin(np.arange(len(attributes)), alignment.kept) for alignment in alignments]
-        lessons.append(Lesson(attributes, kept if free else [], kept))
+    for (first, stop), alignments in zip(examples.tokens.text_spans, examples.alignments, strict=True):
+        kept = [np.isin(np.arange(stop - first), alignment.kept) for alignment in alignments]
+        lessons.append(Lesson(attributes[first:stop], kept if free else [], kept))
     return lessons
 
 
-def from_labels(language: str, path: Path, leads: Container[str] | None = None) -> list[Lesson]:
-    """Pruned trees that pass the guards. With `leads`, they also teach which sentences lead an article."""
-    lines = path.read_bytes().splitlines()
-    chunks = (lines[start : start + _CHUNK] for start in range(0, len(lines), _CHUNK))
-    return [lesson for own in map_processes(partial(_from_lines, language, leads), chunks) for lesson in own]
+def from_labels(language: str, path: Path, like_pairs: bool) -> list[Lesson]:
+    """Pruned trees that pass the guards.
 
-
-def _from_lines(language: str, leads: Container[str] | None, lines: Sequence[bytes]) -> list[Lesson]:
-    labels = [orjson.loads(line) for line in lines]
-    batch = Batch(sources.analyse(language, [label["text"] for label in labels]), language)
-    all_barriers, tokens, lessons = guards_for(batch, (), True).barriers(), batch.tokens, []
-    for sentence, (label, attributes) in enumerate(zip(labels, _inputs(tokens), strict=True)):
-        words = [tokens.words[index] for index in tokens.ids[slice(*tokens.text_spans[sentence])].tolist()]
-        barriers = all_barriers[batch.pair_bounds[sentence] :]
-        attached = attach(language, words, label)
-        if attached is None or (options := prunings(language, words, label, attached, barriers)) is None:
+    For sentences like those of the real pairs, the teacher's own choice of words is the one for a free length.
+    """
+    labels = [parse_record(line, place) for place, line in read_lines(path)]
+    lessons = []
+    barriers = np.empty(0, np.float32)
+    for label, (batch, sentence, attributes) in zip(
+        labels, _sentences(language, [x["text"] for x in labels]), strict=True
+    ):
+        if sentence == 0:
+            barriers = guards_for(batch, (), True).barriers()
+        words = [batch.tokens.words[index] for index in batch.tokens.ids[slice(*batch.tokens.text_spans[sentence])]]
+        own_barriers = barriers[batch.pair_bounds[sentence] :]
+        if len(words) != len(label["heads"]) or (options := prunings(language, words, label, own_barriers)) is None:
             continue
-        pruned = list(options) if label["sureness"] > 0.4 else []
-        if language == "ja":
-            free = np.array(label["like_pairs"]) > _THRESHOLDS
-            sized = _passing([*pruned, *free], barriers)
-        else:  # Google's pairs are too terse to set the style
-            free, sized = _passing(pruned[NATURAL_PRICE:][:1], barriers), _passing(pruned, barriers)
-        relations = [crc32(name.encode()) % RELATIONS for name in label["relations"]]
-        taught = np.column_stack([bonds(language, words, label, attached), relations, expit(label["keep"])])
-        like_pairs = expit(np.array(label["like_pairs"], np.float32))
-        is_lead = None if leads is None else label["text"] in leads
-        lessons.append(Lesson(attributes, free, sized, like_pairs, taught.astype(np.float32), is_lead))
-    return lessons
+        distinct = {kept.tobytes(): kept for kept in options} if label["sureness"] > 0.4 else {}
+        sized = {key: kept.copy() for key, kept in distinct.items() if _passes(kept, own_barriers)}
+        if like_pairs:
+            free = [_with_commas([word.text for word in words], np.array(label["keep"]) > 0)]
+        else:
+            free = [kept for key, kept in sized.items() if key == options[NATURAL_PRICE].tobytes()]
+        lessons.append(Lesson(attributes, free, list(sized.values()), label, bonds=bonds(language, words, label)))
+    return [lesson for lesson in lessons if lesson.free or lesson.sized]
 
 
-def _passing(options: Sequence[Flags], barriers: Singles) -> Flags:
-    """The distinct ones that the guards allow."""
-    distinct = {kept.tobytes(): np.flatnonzero(kept) for kept in options}.items()
-    allowed = [key for key, own in distinct if len(own) > 3 and not barriers[path_steps(own, len(key))].any()]
-    return np.array([np.frombuffer(key, np.bool_) for key in allowed])
+def _passes(kept: Flags, barriers: Any) -> bool:
+    return bool(kept.sum() > 3 and not barriers[path_steps(np.flatnonzero(kept), len(kept))].any())

@@ -5,14 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from compressor.recipes.attachments import SPEAKERS, Attachments
+from compressor.recipes import attachments
 from corpora.kernels import Flags, Singles
 from corpora.tokens import Word
 from lmkit.scorers import path_steps
 
 # A word is worth its score less a price. Rising prices give shorter and shorter compressions.
-PRICES = np.linspace(-7, 5.8, 33)
-NATURAL_PRICE = int(np.abs(PRICES + 0.6).argmin())
+# Japanese can go further, as its teacher says what is needed.
+PRICES = {"en": np.linspace(-7, 3, 26), "ja": np.linspace(-7, 5.8, 33)}
+NATURAL_PRICE = int(np.abs(PRICES["en"] + 0.6).argmin())
 # Dropping "he said" turns a claim into a fact, so the teacher must favour it by this much.
 _REROOTING_PRICE = 6.0
 _SURELY_NEEDED = 0.5
@@ -42,11 +43,12 @@ def _spans(heads: Sequence[int], order: Sequence[int], marks: Flags) -> tuple[di
     return low, high
 
 
-def prunings(
-    language: str, words: Sequence[Word], label: dict[str, Any], attached: Attachments, barriers: Singles
-) -> Flags | None:
-    """Price x word: the best subtree at each price. None if the heads form no tree."""
-    heads, sureness, other_roots = attached
+def prunings(language: str, words: Sequence[Word], label: dict[str, Any], barriers: Singles) -> Flags | None:
+    """Price x word: the best subtree at each price. None if the teacher gave no tree."""
+    if label["heads"].count(-1) != 1:
+        return None
+    attach = attachments.english if language == "en" else attachments.japanese
+    heads, sureness, other_roots = attach(words, label)
     required = [own > _SURELY_NEEDED for own in sureness]
     if len(order := _top_down(heads)) != len(words):
         return None
@@ -57,7 +59,7 @@ def prunings(
         before, after = low[node], high[node] + 2
         if before and after <= len(words) and not marks[before - 1 : after].any():
             required[node] |= bool(barriers[path_steps([before - 1, after - 1], len(words))[1]])
-    worth = np.where(marks[:, None], 0, np.array(label["keep"])[:, None] - PRICES)
+    worth = np.where(marks[:, None], 0, np.array(label["keep"])[:, None] - PRICES[language])
     for node in reversed(order[1:]):
         # A compound is cut only where the teacher would cut it at any length.
         required[node] |= label["relations"][node] == "inner" and label["keep"][node] > 0 and not marks[node]
@@ -117,7 +119,7 @@ def _close_brackets(kept: Flags, words: Sequence[Word], marks: Flags) -> None:
         if waiting and word.text == _BRACKETS[words[waiting[-1]].text]:
             opening = waiting.pop()
             inside = kept[opening:index][~marks[opening:index]].sum(0)
-            speaker = any(own.text.lower() in SPEAKERS for own in words[opening:index])
+            speaker = any(own.text.lower() in attachments.SPEAKERS for own in words[opening:index])
             kept[opening] = kept[index] = (inside > 0) & (speaker | (inside < kept[~marks].sum(0)))
         elif word.text in _BRACKETS:
             waiting.append(index)

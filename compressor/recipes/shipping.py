@@ -3,7 +3,7 @@
 import copy
 import random
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -17,18 +17,18 @@ from compressor.folder import Folder
 from compressor.learned.model import Learned
 from compressor.metrics import Judged, summarise
 from compressor.provenance import CORPUS, record_training
-from compressor.recipes import exercises, lessons, sources
-from compressor.recipes.exercises import Exercise
+from compressor.recipes import lessons, sources
 from compressor.recipes.exporting import export
-from compressor.recipes.fitting import adam
 from compressor.recipes.lessons import Lesson
 from compressor.recipes.student import Student
-from compressor.recipes.teacher import Teacher, report, write_labels
+from compressor.recipes.students import new_student
+from compressor.recipes.teacher import Exercise, Teacher, keep_lessons, report, tree_lessons, write_labels
 from compressor.search import Method
 from compressor.training import fit, untrained
 from corpora.pairs import Pair, read_pairs
-from corpora.reading import Tokenisation
 from corpora.reporting import notes
+
+EDITED_NEWS = 45_000  # sentences that the editing teacher labels
 
 
 def drawn(chooser: random.Random, *pools: tuple[Sequence[Lesson], int]) -> list[Lesson]:
@@ -42,7 +42,7 @@ class Recipe(ABC):
     language: ClassVar[str]
     folded_pairs: ClassVar[str]  # these are measured in folds; the shipped model then learns from all of them
     paper_methods: ClassVar[Sequence[str]]
-    last_rate: ClassVar[float] = 6e-4
+    edits_like_pairs: ClassVar[bool]  # whether the real pairs and the model-labelled ones are of one style
 
     def __init__(self, data: Path, work: Path) -> None:
         self.data, self.work = data, work
@@ -52,8 +52,7 @@ class Recipe(ABC):
         """Bigrams and IDF, pruned to fit the package."""
 
     @abstractmethod
-    def teach(self, teacher: Teacher, trees: list[Exercise]) -> None:
-        """It learns to parse, and then what the compressions that a language model wrote do to the trees."""
+    def first_teacher(self) -> Teacher: ...
 
     @abstractmethod
     def pretrain(self) -> Student:
@@ -69,29 +68,20 @@ class Recipe(ABC):
         return Folder(self.work / self.language)
 
     def examples(self, pairs: Sequence[Pair]) -> Examples:
-        return Examples.of(
-            pairs,
-            Tokenisation.of(self.language, dictionary=sources.DICTIONARIES[self.language]),
-            tokenized=self.language == "en",
-        )
+        return Examples.of(pairs, self.folder.tokenisation, tokenized=self.language == "en")
 
     @cached_property
     def main_pairs(self) -> list[Pair]:
         return sources.main_pairs(self.data, self.language)[sources.TUNING_PAIRS[self.language] :]
 
-    @cached_property
-    def teacher(self) -> Teacher:
-        language, trees = self.language, sources.trees(self.data, self.language)
-        teacher = Teacher(language, sorted({name for tree in trees for name in tree.relations}))
-        self.teach(teacher, exercises.from_trees(language, trees))
-        tuning = exercises.from_edits(
-            language, sources.main_pairs(self.data, language)[: sources.TUNING_PAIRS[language]]
-        )
-        report(teacher, exercises.from_trees(language, sources.trees(self.data, language, "dev")), tuning)
-        return teacher
+    def editing_course(self, teacher: Teacher) -> list[Exercise]:
+        return keep_lessons(self.language, self.written_pairs)
 
-    def edits(self, teacher: Teacher) -> list[Exercise]:
-        return teacher.with_outcomes(exercises.from_edits(self.language, self.written_pairs))
+    def editing_teacher(self) -> Teacher:
+        """The teacher after the compressions that a language model wrote."""
+        language, teacher = self.language, self.first_teacher()
+        course = 3 * self.editing_course(teacher) + tree_lessons(language, sources.trees(self.data, language)[1::2])
+        return teacher.study(course, 0.9, self.work / f"{language}-teacher-editing")
 
     @cached_property
     def news(self) -> dict[str, bool]:
@@ -101,19 +91,24 @@ class Recipe(ABC):
     def written_pairs(self) -> list[Pair]:
         return sources.written_pairs(self.language, list(self.news))
 
-    def labelled(self, name: str, texts: Callable[[], list[str]], leads: Container[str] | None = None) -> list[Lesson]:
+    def labelled(self, name: str, teacher: Callable[[], Teacher], texts: list[str], like_pairs: bool) -> list[Lesson]:
         labels = self.work / f"{self.language}-{name}.jsonl"
         if not labels.exists():
-            write_labels(self.teacher, texts(), labels)
-        return lessons.from_labels(self.language, labels, leads)
+            report(trained := teacher(), self.data)
+            write_labels(trained, texts, labels)
+        return lessons.from_labels(self.language, labels, like_pairs)
 
     @cached_property
-    def news_lessons(self) -> list[Lesson]:
-        return self.labelled("news", lambda: list(self.news), {text for text, leads in self.news.items() if leads})
+    def made_lessons(self) -> list[Lesson]:
+        return self.labelled("edited", self.editing_teacher, list(self.news)[-EDITED_NEWS:], self.edits_like_pairs)
 
     @cached_property
     def written_lessons(self) -> list[Lesson]:
         return [x._replace(free=x.free[:1]) for x in lessons.from_examples(self.examples(self.written_pairs))]
+
+    def new_student(self, course: list[Lesson], more_texts: Sequence[str] = ()) -> Student:
+        texts = [lesson.label["text"] for lesson in course if lesson.label]
+        return new_student(self.language, course, sources.analyse(self.language, [*texts, *more_texts]).words)
 
     @cached_property
     def pretrained(self) -> Student:
@@ -122,8 +117,7 @@ class Recipe(ABC):
     def finished(self, folded: Sequence[Pair], name: str) -> Method:
         """The `learned` method after a short last training on real pairs, among them `folded`."""
         student, (passes, weights) = copy.deepcopy(self.pretrained), self.last_course(folded)
-        optimiser = adam([{"params": list(student.parameters()), "lr": self.last_rate}])
-        student.study(passes, [optimiser], 2000, self.work / f"{self.language}-student-{name}")
+        student.study(passes, 8e-4, 1000, self.work / f"{self.language}-student-{name}")
         return replace(untrained(self.folder, "learned"), weights=replace(weights, network=export(student)))
 
     def measure_folds(self) -> None:

@@ -2,7 +2,7 @@
 
 import random
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -22,7 +22,6 @@ from corpora.treebanks import Tree, read_conllu
 
 # The first pairs of google-train-cased and of extra-train choose settings, so no teacher learns from them.
 TUNING_PAIRS = {"en": 1000, "ja": 200}
-DICTIONARIES = {"en": None, "ja": "unidic-lite"}
 _BRACKET_TAGS = {"(": "-LRB-", ")": "-RRB-"}
 
 
@@ -34,7 +33,8 @@ class Tagged(NamedTuple):
 
 def analyse(language: str, texts: Sequence[str]) -> Tokens:
     """Every training text is one sentence, and the English ones are tokenised."""
-    return analyser_for(language, DICTIONARIES[language]).analyse(texts, split=False, tokenized=language == "en")
+    dictionary = "unidic-lite" if language == "ja" else None
+    return analyser_for(language, dictionary).analyse(texts, split=False, tokenized=language == "en")
 
 
 def _hyphen_groups(words: Sequence[str], tags: Sequence[str]) -> list[list[int]]:
@@ -184,19 +184,17 @@ def unlabelled(data: Path, language: str) -> dict[str, bool]:
         articles += [text[:400] for text in islice(read_articles([data / "ja/kyoto-articles.jsonl.gz"]), 0, None, 8)]
         whole = re.compile(r".*[ぁ-ん]。")
     else:
-        articles = [text[:2200] for text in read_articles([data / f"en/news-{part}.jsonl.gz" for part in range(3)])]
+        articles = [text[:1100] for text in read_articles([data / f"en/news-{part}.jsonl.gz" for part in range(3)])]
         whole = re.compile(r"(`` )?[A-Z][^|]* \.( '')?")
     return _sentences(data, language, articles, whole, range(8, 56 if language == "en" else 91))
 
 
-def japanese_news_sentences(data: Path) -> list[str]:
-    """Also those that end on a noun."""
-    return list(_sentences(data, "ja", _japanese_news(data), re.compile(r".*。"), range(8, 91)))
-
-
-def encyclopedia_sentences(data: Path) -> list[str]:
+def further_japanese(data: Path, taken: Container[str]) -> list[str]:
+    """Of those not `taken`: news sentences that end on a noun, and then the encyclopedia's longer ones."""
+    news = _sentences(data, "ja", _japanese_news(data), re.compile(r".*[^ぁ-ん]。"), range(12, 91))
     articles = read_articles([data / "ja/kyoto-articles.jsonl.gz"])
-    return list(_sentences(data, "ja", articles, re.compile(r".*[ぁ-ん]。"), range(22, 81)))
+    others = _sentences(data, "ja", articles, re.compile(r".*[ぁ-ん]。"), range(26, 71))
+    return [text for text in news | others if text not in taken]
 
 
 def _sentences(
@@ -204,7 +202,7 @@ def _sentences(
 ) -> dict[str, bool]:
     sentences: dict[str, bool] = {}
     for batch in in_batches(articles, 1 << 18):
-        tokens = analyser_for(language, DICTIONARIES[language]).analyse(batch)
+        tokens = analyser_for(language, "unidic-lite" if language == "ja" else None).analyse(batch)
         owners = np.repeat(range(len(batch)), np.diff(tokens.text_bounds))
         for number, (owner, sentence) in enumerate(zip(owners, tokens.sentences(), strict=True)):
             spelled = "".join(batch[owner][token.start : token.end] for token in sentence)

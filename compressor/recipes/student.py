@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
+from zlib import crc32
 
 import numpy as np
 import torch
@@ -10,13 +11,14 @@ from torch import nn
 from torch.nn import functional
 
 from compressor.learned.network import END, OWN_LENGTH, UNKNOWN, framed, rows_of
-from compressor.recipes.fitting import DEVICE, Sheet, adam, batches_by_length, cross_entropy, fit, stacked
-from compressor.recipes.lessons import RELATIONS, Lesson
+from compressor.recipes.fitting import batches_by_length, fit
+from compressor.recipes.lessons import Lesson
 from corpora.kernels import Ints
 
 WIDTH = 128
 _RANK = 24
 _KNOTS = 7
+_RELATIONS = 128
 
 
 class Shape(NamedTuple):
@@ -42,11 +44,12 @@ class Student(nn.Module):
     shape: ClassVar[Shape]
     state_readers: ClassVar[tuple[str, ...]]  # the linear layers that take the reader's states when compressing
     strictness: ClassVar[float]  # what cutting a needed arc costs when compressing, beyond its learned price
+    needs_weight: ClassVar[float]  # in the loss
 
     def __init__(self, vocabulary: Ints) -> None:
         super().__init__()
         shape = self.shape
-        self.vocabulary = vocabulary
+        self.vocabulary, self.random = vocabulary, np.random.default_rng(0)
         self.embedding = nn.Embedding(len(vocabulary) + END + 1, shape.embedding)
         nn.init.normal_(self.embedding.weight, std=0.15)
         self.reader = nn.LSTM(shape.embedding, shape.hidden, shape.layers, bidirectional=True, dropout=shape.dropout)
@@ -55,7 +58,7 @@ class Student(nn.Module):
         self.rate = nn.Linear(_KNOTS + 1, WIDTH)
         self.outer = nn.Linear(WIDTH, 5 + 2 * _RANK)
         # Only training uses this: copying the teacher's relations and scores teaches the reader syntax.
-        self.imitation = nn.Linear(2 * shape.hidden, 2 + RELATIONS)
+        self.imitation = nn.Linear(2 * shape.hidden, 1 + _RELATIONS)
 
     def get_extra_state(self) -> Any:
         """A checkpoint's embeddings mean nothing without its vocabulary."""
@@ -71,7 +74,7 @@ class Student(nn.Module):
     def digest(self, states: Any) -> Digest:
         raise NotImplementedError
 
-    def own_loss(self, digest: Digest, sheet: Sheet) -> Any:
+    def own_loss(self, digest: Digest, lessons: Sequence[Lesson]) -> Any:
         raise NotImplementedError
 
     def score(self, digest: Digest, rates: Any) -> tuple[Any, Any]:
@@ -79,72 +82,62 @@ class Student(nn.Module):
         free = (rates == OWN_LENGTH).float()[:, None]
         nearness = (1 - (rates[:, None] * (_KNOTS - 1) - torch.arange(_KNOTS)).abs()).relu() * (1 - free)
         rated = (digest.inner + 2 * self.rate(torch.cat([free, nearness], 1))[:, None]).relu()
-        words, before_gap, after_gap, left, right, prices = self.outer(rated).split([1, 1, 1, _RANK, _RANK, 2], 2)
+        words, before_gap, after_gap, left, right, prices = (
+            self.outer(rated).float().split([1, 1, 1, _RANK, _RANK, 2], 2)
+        )
         if not self.training:
             # The less must go, the more of it is fillers and parts of phrases, which the trees say little about.
             strictness = self.strictness * ((1 - rates) / 0.7).clamp(max=1)
             prices = prices + strictness[:, None, None] * digest.needs.sigmoid()
-        pairs = right @ left.transpose(1, 2) + before_gap.transpose(1, 2) + after_gap
+        pairs = (right @ left.transpose(1, 2)).float() + before_gap.transpose(1, 2) + after_gap
         return words[..., 0], pairs * later_than(rated.shape[1], 1) - _cut_arcs(digest.arcs, prices)
 
     def forward(self, rows: Any, rates: Any) -> tuple[Any, Any]:
         return self.score(self.digest(self.read(rows)), rates)
 
-    def sheet(self, lessons: Sequence[Lesson], random: np.random.Generator) -> Sheet:
-        """What a lesson does not say is NaN."""
+    def loss(self, lessons: Sequence[Lesson]) -> Any:
         length = len(lessons[0].attributes)
         rows = rows_of(np.concatenate([lesson.attributes for lesson in lessons]), self.vocabulary)
-        rows[random.random(len(rows)) < 0.05, 0] = UNKNOWN
-        targets = [lesson.targets(random) for lesson in lessons]
-        counts, unknown = np.array([len(own) for own in targets]), np.full((length, 5), np.nan, np.float32)
-        return {
-            "rows": framed(rows, np.arange(len(lessons)) * length, length),
-            "owners": np.repeat(np.arange(len(lessons)), counts),
-            "options": np.repeat(counts, counts),
-            "rates": np.array([rate for own in targets for rate, _ in own], np.float32),
-            "kept": np.array([kept for own in targets for _, kept in own], np.bool_).reshape(-1, length),
-            "like_pairs": stacked([lesson.like_pairs for lesson in lessons], unknown[:, 0]),
-            "taught": stacked([lesson.taught for lesson in lessons], unknown),
-            "is_lead": stacked([lesson.is_lead for lesson in lessons], unknown[0, 0]),
-        }
-
-    def loss(self, sheet: Sheet) -> Any:
-        states = self.read(sheet["rows"])
+        rows[self.random.random(len(rows)) < 0.06, 0] = UNKNOWN
+        states = self.read(torch.from_numpy(framed(rows, np.arange(len(lessons)) * length, length)))
         digest = self.digest(states)
-        words, pairs = self.score(Digest(*(part.index_select(0, sheet["owners"]) for part in digest)), sheet["rates"])
-        return (
-            (_surprise(words, pairs, sheet["kept"]) / sheet["options"]).sum()
-            + self._imitation_loss(states, sheet)
-            + 0.6 * cross_entropy(digest.needs[:, 1:-1], sheet["taught"][..., 1:3])
-            + self.own_loss(digest, sheet)
-        ) / sheet["like_pairs"].numel()
+        loss = self._compression_loss(digest, lessons) + self._imitation_loss(states, lessons)
+        if bonds := bonds_of(lessons):
+            loss += self.needs_weight * cross_entropy(digest.needs[bonds[0], 1:-1], bonds[1][..., 1:])
+        return (loss + self.own_loss(digest, lessons)) / (length * len(lessons))
 
-    def _imitation_loss(self, states: Any, sheet: Sheet) -> Any:
-        chances, relations = self.imitation(states[:, 1:-1]).split([2, RELATIONS], 2)
-        names, keep = sheet["taught"][..., 3:].unbind(2)
-        loss = functional.cross_entropy(relations.mT, names.nan_to_num(-1).long(), ignore_index=-1, reduction="sum")
-        return 0.15 * loss + 0.4 * cross_entropy(chances, torch.stack([keep, sheet["like_pairs"]], 2))
+    def _compression_loss(self, digest: Digest, lessons: Sequence[Lesson]) -> Any:
+        if not any(targets := [lesson.targets(self.random) for lesson in lessons]):
+            return 0
+        owners = torch.tensor([row for row, own in enumerate(targets) for _ in own])
+        shares = torch.tensor([1 / len(own) for own in targets for _ in own])
+        rates, kept = zip(*(target for own in targets for target in own), strict=True)
+        words, pairs = self.score(Digest(*(part.index_select(0, owners) for part in digest)), torch.tensor(rates))
+        return (shares * _surprise(words, pairs, torch.from_numpy(np.stack(kept)))).sum()
 
-    def study(
-        self, passes: Sequence[Sequence[Lesson]], optimisers: Sequence[Any], words: int, checkpoint: Path
-    ) -> None:
+    def _imitation_loss(self, states: Any, lessons: Sequence[Lesson]) -> Any:
+        if not (labels := {row: lesson.label for row, lesson in enumerate(lessons) if lesson.label}):
+            return 0
+        keep, relation = self.imitation(states[list(labels), 1:-1]).float().split([1, _RELATIONS], 2)
+        names = [[crc32(name.encode()) % _RELATIONS for name in label["relations"]] for label in labels.values()]
+        chances = torch.tensor([label["keep"] for label in labels.values()]).sigmoid()
+        edited = torch.tensor([lessons[row].headline is None for row in labels])
+        loss = 0.2 * functional.cross_entropy(relation.mT, torch.tensor(names), reduction="sum")
+        return loss + 0.5 * cross_entropy(keep[..., 0][edited], chances[edited])
+
+    def study(self, passes: Sequence[Sequence[Lesson]], rate: float, words: int, checkpoint: Path) -> None:
         batches = [
             [lessons[row] for row in rows]
             for seed, lessons in enumerate(passes)
             for rows in batches_by_length([len(lesson.attributes) for lesson in lessons], words, seed)
         ]
-        fit(self.to(DEVICE), optimisers, batches, checkpoint)
-        self.cpu()
+        fit(self, [{"params": list(self.parameters()), "lr": rate}], batches, checkpoint)
 
-    def optimisers(self, rate: float) -> list[Any]:
-        """For a long training: the large inner matrices take orthogonal steps, with which they learn faster."""
-        inner: list[Any] = []
-        others: list[Any] = []
-        for weight in self.parameters():
-            is_inner = weight.ndim == 2 and min(weight.shape) >= 64 and weight is not self.embedding.weight
-            (inner if is_inner else others).append(weight)
-        muon = torch.optim.Muon(inner, rate, weight_decay=0.05, ns_steps=4, adjust_lr_fn="match_rms_adamw")
-        return [muon, adam([{"params": others, "lr": rate}])]
+
+def bonds_of(lessons: Sequence[Lesson]) -> tuple[list[int], Any] | None:
+    """Which lessons have a tree, and their bonds."""
+    bonds = {row: lesson.bonds for row, lesson in enumerate(lessons) if lesson.bonds is not None}
+    return (list(bonds), torch.from_numpy(np.stack(list(bonds.values()))).float()) if bonds else None
 
 
 def later_than(size: int, by: int = 0) -> Any:
@@ -159,9 +152,14 @@ def _cut_arcs(arcs: Any, prices: Any) -> Any:
     Each deleted word pays for all its arcs, and an arc with both ends in the gap is paid back.
     """
     later = later_than(arcs.shape[1])
-    paid = arcs @ prices[..., :1] + arcs.sum(1)[..., None] * prices[..., 1:]
-    both = arcs * prices.sum(2)[:, None]
-    return later @ (paid * (1 - later - later.T) - (both + both.transpose(1, 2)) * later) @ later
+    with torch.autocast("cpu", enabled=False):
+        paid = arcs @ prices[..., :1] + arcs.sum(1)[..., None] * prices[..., 1:]
+        both = arcs * prices.sum(2)[:, None]
+        return later @ (paid * (1 - later - later.T) - (both + both.transpose(1, 2)) * later) @ later
+
+
+def cross_entropy(scores: Any, chances: Any) -> Any:
+    return functional.binary_cross_entropy_with_logits(scores, chances, reduction="sum")
 
 
 def _surprise(words: Any, pairs: Any, kept: Any) -> Any:

@@ -11,9 +11,8 @@ from transformers import AutoModel, AutoTokenizer
 
 from compressor.learned.attributes import own_attributes
 from compressor.learned.network import OWN_LENGTH, rows_of
-from compressor.recipes.fitting import Sheet, cross_entropy
 from compressor.recipes.lessons import Lesson
-from compressor.recipes.student import WIDTH, Digest, Shape, Student, later_than
+from compressor.recipes.student import WIDTH, Digest, Shape, Student, bonds_of, cross_entropy, later_than
 from compressor.recipes.teacher import ENCODERS
 from corpora.kernels import Ints
 from corpora.tokens import Word
@@ -22,54 +21,49 @@ from corpora.tokens import Word
 class EnglishStudent(Student):
     """Compresses as an editor would. At a free length, a lead is also drawn towards the words of its headline."""
 
-    shape = Shape(30_000, 96, 238, 3, 0.1)
-    state_readers = ("inner", "attachment", "meaning", "judging")
-    strictness, headline_pull, headline_threshold = 2.0, 9.0, 0.47
+    shape = Shape(24_000, 80, 160, 3, 0.15)
+    state_readers = ("inner", "attachment", "judging.0")
+    strictness, needs_weight, headline_pull, headline_threshold = 2.0, 0.3, 9.0, 0.47
 
     def __init__(self, vocabulary: Ints) -> None:
         super().__init__(vocabulary)
         self.attachment = nn.Linear(2 * self.shape.hidden, 2 * 48)
-        self.meaning = nn.Linear(2 * self.shape.hidden, 2 * 64)  # what a word tells its dependents, and its head
-        self.from_tree = nn.Linear(3 * 64, 2 * WIDTH, bias=False)
-        self.judging = nn.Linear(2 * self.shape.hidden, WIDTH)
         # For each word: whether a headline keeps it, a vote on whether the sentence leads an article, and its needs.
-        self.verdicts = nn.Linear(WIDTH, 4)
-        nn.init.zeros_(self.from_tree.weight)
+        self.judging = nn.Sequential(nn.Linear(2 * self.shape.hidden, WIDTH), nn.ReLU(), nn.Linear(WIDTH, 4))
 
     def digest(self, states: Any) -> Digest:
         child, head = self.attachment(states).split(48, 2)
+        headline, needs = self.judging(states).float().split(2, 2)
         later = later_than(states.shape[1])
-        chances = (child @ head.transpose(1, 2)).softmax(2)
-        arcs = chances.transpose(1, 2) * (later + later.T)
-        down, up = self.meaning(states).relu().split(64, 2)
-        from_head = chances @ down
-        told = torch.cat([from_head, chances @ from_head, arcs @ up], 2)
-        for_scores, for_verdicts = self.from_tree(told).split(WIDTH, 2)
-        headline, needs = self.verdicts((self.judging(states) + for_verdicts).relu()).split(2, 2)
-        return Digest(self.inner(states) + for_scores, arcs, needs, headline)
+        chances = (child @ head.transpose(1, 2)).float().softmax(2)
+        return Digest(self.inner(states), chances.transpose(1, 2) * (later + later.T), needs, headline)
 
     def score(self, digest: Digest, rates: Any) -> tuple[Any, Any]:
         words, pairs = super().score(digest, rates)
         pull = (not self.training) * self.headline_pull * digest.own[..., 1].mean(1).sigmoid() * (rates == OWN_LENGTH)
         return words + pull[:, None] * (digest.own[..., 0].sigmoid() - self.headline_threshold), pairs
 
-    def own_loss(self, digest: Digest, sheet: Sheet) -> Any:
-        arcs, heads = digest.arcs[..., 1:-1], sheet["taught"][..., 0]
-        found = arcs.gather(1, heads.nan_to_num().long()[:, None] + 1)[:, 0]
-        chances = torch.where(heads == torch.arange(heads.shape[1]), 1 - arcs.sum(1), found)
-        return (
-            cross_entropy(digest.own[..., 1].mean(1), sheet["is_lead"])
-            + 2.5 * cross_entropy(digest.own[:, 1:-1, 0], sheet["like_pairs"])
-            - 0.3 * ((chances + 1e-5).log() * ~heads.isnan()).sum()
-        )
+    def own_loss(self, digest: Digest, lessons: Sequence[Lesson]) -> Any:
+        leads = {row: float(x.is_lead) for row, x in enumerate(lessons) if x.is_lead is not None}
+        loss = cross_entropy(digest.own[list(leads), :, 1].mean(1), torch.tensor(list(leads.values())))
+        if chances := {row: x.headline for row, x in enumerate(lessons) if x.headline is not None}:
+            wanted = torch.from_numpy(np.stack(list(chances.values()))).float()
+            loss += 1.5 * cross_entropy(digest.own[list(chances), 1:-1, 0], wanted)
+        if bonds := bonds_of(lessons):
+            arcs, heads = digest.arcs[bonds[0], :, 1:-1], bonds[1][..., 0].long()
+            found = arcs.gather(1, heads[:, None] + 1)[:, 0]
+            loss -= (
+                0.3 * (torch.where(heads == torch.arange(heads.shape[1]), 1 - arcs.sum(1), found) + 1e-5).log().sum()
+            )
+        return loss
 
 
 class JapaneseStudent(Student):
     """A head lies to the right, and is the first word there that suits. What it is helps to judge its dependent."""
 
-    shape = Shape(28_000, 80, 94, 2, 0.06)
+    shape = Shape(18_000, 80, 94, 2, 0.18)
     state_readers = ("inner", "attachment.0")
-    strictness = 3.0
+    strictness, needs_weight = 3.0, 0.6
 
     def __init__(self, vocabulary: Ints) -> None:
         super().__init__(vocabulary)
@@ -77,19 +71,23 @@ class JapaneseStudent(Student):
         self.from_head = nn.Linear(14, WIDTH, bias=False)
 
     def digest(self, states: Any) -> Digest:
-        child, head, meaning, needs = self.attachment(states).split([24, 24, 14, 2], 2)
+        child, head, meaning, needs = self.attachment(states).float().split([24, 24, 14, 2], 2)
         later = later_than(states.shape[1])
-        suits = head @ child.transpose(1, 2) - 3
-        stops = suits.sigmoid() * (0.9999 * later)  # never 1, whose complement has no logarithm
-        arcs = stops * (later @ (1 - stops).log()).exp()
+        with torch.autocast("cpu", enabled=False):
+            suits = head @ child.transpose(1, 2) - 3
+            stops = suits.sigmoid() * (0.9999 * later)  # never 1, whose complement has no logarithm
+            arcs = stops * (later @ (1 - stops).log()).exp()
         return Digest(self.inner(states) + self.from_head(arcs.transpose(1, 2) @ meaning), arcs, needs, suits)
 
-    def own_loss(self, digest: Digest, sheet: Sheet) -> Any:
-        suits, heads = digest.own[:, 1:-1, 1:-1], sheet["taught"][:, None, :, 0]
+    def own_loss(self, digest: Digest, lessons: Sequence[Lesson]) -> Any:
+        if not (bonds := bonds_of(lessons)):
+            return 0
+        suits, heads = digest.own[bonds[0], 1:-1, 1:-1], bonds[1][:, None, :, 0]
         words = torch.arange(suits.shape[1])
         reached = (words[:, None] > words) & ((words[:, None] <= heads) | (heads == words))
-        weights = reached * (0.15 + 0.4 * sheet["taught"][:, None, :, 1:3].nan_to_num().amax(3))
-        return cross_entropy(suits, (words[:, None] == heads).float(), weights)
+        weights = reached * (0.15 + 0.4 * bonds[1][:, None, :, 1:].amax(3))
+        wanted = (words[:, None] == heads).float()
+        return functional.binary_cross_entropy_with_logits(suits, wanted, weights, reduction="sum")
 
 
 STUDENTS: dict[str, type[Student]] = {"en": EnglishStudent, "ja": JapaneseStudent}

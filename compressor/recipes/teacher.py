@@ -1,9 +1,8 @@
 """A pretrained encoder, tuned to parse and to pick words, which labels news for the small shipped network."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from zlib import crc32
 
 import numpy as np
@@ -13,30 +12,40 @@ from torch import nn
 from torch.nn import functional
 from transformers import AutoModel, AutoTokenizer
 
-from compressor.recipes.attachments import attach, bonds
-from compressor.recipes.exercises import Exercise, outcomes, words_of
-from compressor.recipes.fitting import DEVICE, Sheet, adam, batches_by_length, cross_entropy, fit, on_device, stacked
+from compressor.recipes import sources
+from compressor.recipes.attachments import bonds
+from compressor.recipes.fitting import batches_by_length, fit
+from compressor.recipes.pruning import is_mark
 from corpora.files import whole_output
-from corpora.parallel import map_processes
+from corpora.pairs import Pair, align
 from corpora.reporting import notes
 from corpora.tokens import Word
+from corpora.treebanks import Tree
 
-ENCODERS = {"en": "FacebookAI/roberta-large", "ja": "FacebookAI/xlm-roberta-large"}
+ENCODERS = {"en": "FacebookAI/roberta-base", "ja": "FacebookAI/xlm-roberta-base"}
+ENCODER_LAYERS = 8
 _BUCKETS = 1 << 13
 _SHORT_MARGIN = 3.0  # by which a word's score must pass 0 for it to stay in a short compression
 _NEED_MARGIN = 1.5  # by which a longer compression is readier to keep a dependent
-_UNKNOWN_CLASS = -100  # torch's losses skip it
-_CHUNK = 8000
-type Label = dict[str, Any]
+type Outcome = tuple[float, float, float]  # whether a word stays, whether its head does, and whether its phrase does
+
+
+class Exercise(NamedTuple):
+    words: list[Word]
+    tree: Tree | None = None
+    keep: list[float] | None = None
+    keep_if_short: list[float] | None = None
+    outcomes: list[list[Outcome]] | None = None  # in each of the two compressions
 
 
 class Teacher(nn.Module):
     def __init__(self, language: str, relations: list[str]) -> None:
         super().__init__()
-        torch.manual_seed(0)
         self.language, self.relations = language, relations
         self.tokenizer = AutoTokenizer.from_pretrained(ENCODERS[language])
-        self.encoder = AutoModel.from_pretrained(ENCODERS[language], add_pooling_layer=False)
+        self.encoder = AutoModel.from_pretrained(
+            ENCODERS[language], num_hidden_layers=ENCODER_LAYERS, attention_probs_dropout_prob=0.0
+        )
         self.encoder.embeddings.requires_grad_(False)
         # A Japanese subword may span several words, which their own spelling and tags tell apart.
         self.own = nn.Embedding(_BUCKETS, 64)
@@ -45,150 +54,157 @@ class Teacher(nn.Module):
         self.as_child, self.as_head = (nn.Sequential(nn.Linear(768, 256), nn.GELU(), nn.Linear(256, 128)) for _ in "ab")
         self.distance = nn.Embedding(65, 1)
         self.relation = nn.Sequential(nn.Linear(1536, 256), nn.GELU(), nn.Linear(256, len(relations)))
-        self.keep = nn.Linear(768, 2)  # as an editor would, and as the real pairs do
+        self.keep = nn.Linear(768, 1)
         self.needs = nn.Sequential(nn.Linear(1536, 256), nn.GELU(), nn.Linear(256, 2))
         nn.init.zeros_(self.distance.weight)
         nn.init.normal_(self.own.weight, std=0.2)
-        self.to(DEVICE)
 
-    def inputs(self, sentences: Sequence[Sequence[Word]]) -> Sheet:
-        """For sentences of one length: their subwords, each word's first and last subword, and its own features."""
+    def forward(self, lessons: Sequence[Exercise]) -> tuple[Any, Any, Any]:
+        """Each word's state, its score for each head (itself, for the root), and its score for being kept."""
         space = " " if self.language == "en" else ""
-        spelled = [['"' if word.text in ("``", "''") else word.text for word in words] for words in sentences]
+        spelled = [['"' if w.text in ("``", "''") else w.text for w in lesson.words] for lesson in lessons]
         encoded = self.tokenizer([space.join(words) for words in spelled], padding=True, return_offsets_mapping=True)
-        edges = np.zeros((len(sentences), len(spelled[0]), 2), np.int64)
-        for row, (words, offsets) in enumerate(zip(spelled, encoded["offset_mapping"], strict=True)):
+        pieces = np.zeros((len(lessons), len(spelled[0]), 2), np.int64)
+        for row, (words, offsets) in enumerate(zip(spelled, encoded.pop("offset_mapping"), strict=True)):
             sizes = np.array([len(word) for word in words])
             ends = np.cumsum(sizes + len(space)) - len(space)
             piece_ends = np.maximum.accumulate([end for _, end in offsets])
-            edges[row] = np.searchsorted(piece_ends, np.stack([ends - sizes + 1, ends], 1)).clip(0, len(offsets) - 1)
-        own = [[[crc32(part.encode()) % _BUCKETS for part in word[:3]] for word in words] for words in sentences]
-        return {"pieces": np.array(encoded["input_ids"]), "edges": edges, "own": np.array(own)}
-
-    def sheet(self, exercises: Sequence[Exercise], _: np.random.Generator) -> Sheet:
-        length = len(exercises[0].words)
-        arcs = [
-            tree
-            and [
-                [node if head < 0 else head for node, head in enumerate(tree.heads)],
-                [self.relations.index(name) for name in tree.relations],
-            ]
-            for tree in (exercise.tree for exercise in exercises)
-        ]
-        sheet = self.inputs([exercise.words for exercise in exercises])
-        sheet["arcs"] = stacked(arcs, np.full((2, length), _UNKNOWN_CLASS))
-        sheet["outcomes"] = stacked([x.outcomes for x in exercises], np.zeros((2, length, 3), np.float32))
-        for name in ("keep", "keep_if_short", "like_pairs"):
-            sheet[name] = stacked([getattr(x, name) for x in exercises], np.full(length, np.nan, np.float32))
-        return sheet
-
-    def forward(self, sheet: Sheet) -> tuple[Any, Any]:
-        """Each word's state, and its score for each head (itself, for the root)."""
-        with torch.autocast(DEVICE.type, torch.bfloat16):
-            hidden = self.encoder(sheet["pieces"], sheet["pieces"] != self.tokenizer.pad_token_id).last_hidden_state
-        edges = hidden[torch.arange(len(hidden))[:, None, None], sheet["edges"]].flatten(2).float()
-        inputs = torch.cat([self.merge(edges), self.own(sheet["own"]).sum(2)], 2)
+            pieces[row] = np.searchsorted(piece_ends, np.stack([ends - sizes + 1, ends], 1)).clip(0, len(offsets) - 1)
+        hidden = self.encoder(**{name: torch.tensor(value) for name, value in encoded.items()}).last_hidden_state
+        own = [[[crc32(part.encode()) % _BUCKETS for part in word[:3]] for word in lesson.words] for lesson in lessons]
+        edges = hidden[torch.arange(len(lessons))[:, None, None], torch.from_numpy(pieces)].flatten(2)
+        inputs = torch.cat([self.merge(edges), self.own(torch.tensor(own)).sum(2)], 2)
         states = torch.cat([inputs, self.context(inputs)[0]], 2)
         steps = torch.arange(states.shape[1])[None] - torch.arange(states.shape[1])[:, None]
-        heads = self.as_child(states) @ self.as_head(states).mT / 4
+        heads = (self.as_child(states) @ self.as_head(states).mT).float() / 4
         heads = heads + 4 * self.distance(steps.clamp(-32, 32) + 32)[..., 0]
-        return states, heads.masked_fill(steps < 0, -1e4) if self.language == "ja" else heads
+        if self.language == "ja":
+            heads = heads.masked_fill(steps < 0, -1e4)
+        return states, heads, self.keep(states)[..., 0].float()
 
-    def _need_loss(self, states: Any, heads: Any, outcomes: Any) -> Any:
+    def _need_loss(self, states: Any, heads: Any, lessons: Sequence[Exercise]) -> Any:
         """The two scores say whether the head stays if the word does, and its phrase if the head does."""
-        scores = _of_arcs(self.needs, states, heads)
-        shifted = torch.stack([scores + torch.arange(2) * _NEED_MARGIN, scores], 1)
+        scores, outcomes = _of_arcs(self.needs, states, heads), torch.tensor([lesson.outcomes for lesson in lessons])
+        shifted = torch.stack([scores + torch.tensor([0, _NEED_MARGIN]), scores], 1)
         word, head, phrase = outcomes.unbind(3)
-        return cross_entropy(shifted, torch.stack([head, phrase], 3), torch.stack([word, head], 3))
+        wanted, given = torch.stack([head, phrase], 3), torch.stack([word, head], 3)
+        return functional.binary_cross_entropy_with_logits(shifted, wanted, given, reduction="sum")
 
-    def loss(self, sheet: Sheet) -> Any:
-        states, heads = self(sheet)
-        keep, like_pairs = self.keep(states).unbind(2)
-        right_heads, right_relations = sheet["arcs"].unbind(1)
-        relations = _of_arcs(self.relation, states, right_heads.clamp(min=0))
-        return (
-            2 * cross_entropy(keep, sheet["keep"])
-            + cross_entropy(keep - _SHORT_MARGIN, sheet["keep_if_short"])
-            + 2 * cross_entropy(like_pairs, sheet["like_pairs"])
-            + self._need_loss(states, heads.argmax(2), sheet["outcomes"])
-            + functional.cross_entropy(heads.mT, right_heads, reduction="sum")
-            + functional.cross_entropy(relations.mT, right_relations, reduction="sum")
-        ) / keep.numel()
+    def loss(self, lessons: Sequence[Exercise]) -> Any:
+        states, heads, keep = self(lessons)
+        loss = 0
+        if rows := [row for row, lesson in enumerate(lessons) if lesson.keep]:
+            wanted = torch.tensor([lessons[row].keep for row in rows])
+            loss += 2 * functional.binary_cross_entropy_with_logits(keep[rows], wanted, reduction="sum")
+        if rows := [row for row, lesson in enumerate(lessons) if lesson.keep_if_short]:
+            wanted = torch.tensor([lessons[row].keep_if_short for row in rows])
+            loss += functional.binary_cross_entropy_with_logits(keep[rows] - _SHORT_MARGIN, wanted, reduction="sum")
+        if rows := [row for row, lesson in enumerate(lessons) if lesson.outcomes]:
+            loss += self._need_loss(states[rows], heads[rows].argmax(2), [lessons[row] for row in rows])
+        if trees := {row: lesson.tree for row, lesson in enumerate(lessons) if lesson.tree}:
+            gold = torch.tensor([[i if head < 0 else head for i, head in enumerate(t.heads)] for t in trees.values()])
+            names = torch.tensor([[self.relations.index(name) for name in tree.relations] for tree in trees.values()])
+            loss += functional.cross_entropy(heads[list(trees)].mT, gold, reduction="sum")
+            relations = _of_arcs(self.relation, states[list(trees)], gold)
+            loss += functional.cross_entropy(relations.mT, names, reduction="sum")
+        return loss / keep.numel()
 
-    def study(self, course: Sequence[Exercise], rate: float, words: int, checkpoint: Path) -> None:
+    def study(self, lessons: Sequence[Exercise], pace: float, checkpoint: Path) -> Teacher:
         added = [weight for name, weight in self.named_parameters() if not name.startswith("encoder.")]
-        groups = [{"params": list(self.encoder.parameters()), "lr": rate}, {"params": added, "lr": 25 * rate}]
-        batches = [[course[row] for row in rows] for rows in batches_by_length([len(x.words) for x in course], words)]
-        fit(self, [adam(groups)], batches, checkpoint)
+        groups = [{"params": list(self.encoder.parameters()), "lr": pace * 6e-5}, {"params": added, "lr": pace * 1e-3}]
+        batches = [[lessons[row] for row in rows] for rows in batches_by_length([len(x.words) for x in lessons], 700)]
+        fit(self, groups, batches, checkpoint)
+        return self
 
-    def sheets(self, sentences: Sequence[Sequence[Word]]) -> list[tuple[list[int], Sheet]]:
-        """Inputs for sentences of any lengths, each with the indices of those that it holds."""
-        batches = batches_by_length([len(words) for words in sentences], 12_000)
-        return [(rows, self.inputs([sentences[row] for row in rows])) for rows in batches]
-
-    def labels(self, sheets: Sequence[tuple[list[int], Sheet]]) -> Iterator[tuple[int, Label]]:
-        """Each sentence's index, with its tree and word scores."""
-        for rows, sheet in sheets:
-            with torch.no_grad(), DEVICE:
-                states, head_scores = self(on_device(sheet))
+    def label(self, lessons: Sequence[Exercise]) -> Iterator[tuple[Exercise, dict[str, Any]]]:
+        self.eval()
+        with torch.no_grad(), torch.autocast("cpu", torch.bfloat16):
+            for rows in batches_by_length([len(lesson.words) for lesson in lessons], 1500):
+                states, head_scores, keep = self([lessons[row] for row in rows])
                 sureness, heads = head_scores.softmax(2).max(2)
-                keep, like_pairs = self.keep(states).round(decimals=2).unbind(2)
-                found = {
-                    "heads": heads.masked_fill(heads == torch.arange(heads.shape[1]), -1),
-                    "relations": _of_arcs(self.relation, states, heads).argmax(2),
-                    "sureness": sureness.amin(1).round(decimals=2),
-                    "keep": keep,
-                    "like_pairs": like_pairs,
-                    "needs": _of_arcs(self.needs, states, heads).round(decimals=1),
-                }
-            arrays = {name: values.cpu().contiguous().numpy() for name, values in found.items()}
-            arrays["relations"] = np.array(self.relations, object)[arrays["relations"]].tolist()
-            for index, row in enumerate(rows):
-                yield row, {name: values[index] for name, values in arrays.items()}
+                relations = _of_arcs(self.relation, states, heads).argmax(2)
+                needs = _of_arcs(self.needs, states, heads)
+                for index, row in enumerate(rows):
+                    label = {
+                        "heads": [-1 if head == i else head for i, head in enumerate(heads[index].tolist())],
+                        "relations": [self.relations[relation] for relation in relations[index].tolist()],
+                        "sureness": round(sureness[index].min().item(), 3),
+                        "keep": keep[index].double().round(decimals=2).tolist(),
+                        "needs": needs[index].double().round(decimals=1).tolist(),  # of use after `with_outcomes`
+                    }
+                    yield lessons[row], label
 
-    def attempts(self, course: Sequence[Exercise]) -> Iterator[tuple[Exercise, Label]]:
-        for row, label in self.labels(self.sheets([exercise.words for exercise in course])):
-            yield course[row], label | {"heads": label["heads"].tolist()}
-
-    def with_outcomes(self, course: Sequence[Exercise]) -> list[Exercise]:
+    def with_outcomes(self, lessons: Sequence[Exercise]) -> list[Exercise]:
         """Those that have two compressions are parsed, to see what each does to the arcs."""
         parsed = []
-        for exercise, label in self.attempts([exercise for exercise in course if exercise.keep_if_short]):
-            words = exercise.words
-            heads = bonds(self.language, words, label, attach(self.language, words, label))[:, 0].astype(int).tolist()
-            both = [outcomes(words, heads, kept or []) for kept in (exercise.keep, exercise.keep_if_short)]
-            parsed.append(exercise._replace(outcomes=both))
-        return parsed + [exercise for exercise in course if not exercise.keep_if_short]
+        for lesson, label in self.label([lesson for lesson in lessons if lesson.keep_if_short]):
+            heads = bonds(self.language, lesson.words, label)[:, 0].astype(int).tolist()
+            outcomes = [_outcomes(lesson.words, heads, kept or []) for kept in (lesson.keep, lesson.keep_if_short)]
+            parsed.append(lesson._replace(outcomes=outcomes))
+        return parsed + [lesson for lesson in lessons if not lesson.keep_if_short]
+
+
+def _outcomes(words: Sequence[Word], heads: Sequence[int], kept: Sequence[float]) -> list[Outcome]:
+    """A phrase stays if any word of it does."""
+    staying = set()
+    for node in (node for node, word in enumerate(words) if kept[node] and not is_mark(word)):
+        while node not in staying:
+            staying.add(node)
+            node = heads[node]
+    return [(kept[node], kept[head], float(node in staying)) for node, head in enumerate(heads)]
 
 
 def _of_arcs(layer: nn.Module, states: Any, heads: Any) -> Any:
     """The layer's scores for each word beside its head."""
-    return layer(torch.cat([states, states[torch.arange(len(states))[:, None], heads]], 2))
+    return layer(torch.cat([states, states[torch.arange(len(states))[:, None], heads]], 2)).float()
 
 
-def report(teacher: Teacher, trees: Sequence[Exercise], pairs: Sequence[Exercise]) -> None:
+def _words(language: str, texts: Sequence[str]) -> list[list[Word]]:
+    return [[token.word for token in sentence] for sentence in sources.analyse(language, texts).sentences()]
+
+
+def tree_lessons(language: str, trees: Sequence[Tree]) -> list[Exercise]:
+    if language == "en":
+        words = _words(language, [" ".join(tree.units) for tree in trees])
+    else:
+        words = _words(language, ["".join(tree.units) for tree in trees])
+    return [Exercise(own, tree) for own, tree in zip(words, trees, strict=True) if 2 < len(own) == len(tree.units) < 90]
+
+
+def keep_lessons(language: str, pairs: Sequence[Pair]) -> list[Exercise]:
+    """A second reference, where there is one, is a much shorter compression."""
+    lessons = []
+    for words, pair in zip(_words(language, [pair.text for pair in pairs]), pairs, strict=True):
+        chosen = [align([word.text for word in words], reference).kept for reference in pair.references[:2]]
+        natural, *short = ([float(i in kept) for i in range(len(words))] for kept in chosen)
+        lessons.append(Exercise(words, None, natural, short[0] if short else None))
+    return [lesson for lesson in lessons if len(lesson.words) < 120]
+
+
+def new_teacher(data: Path, language: str) -> Teacher:
+    torch.manual_seed(0)
+    return Teacher(language, sorted({name for tree in sources.trees(data, language) for name in tree.relations}))
+
+
+def report(teacher: Teacher, data: Path) -> None:
+    language = teacher.language
     heads = [
         found == right
-        for exercise, label in teacher.attempts(trees)
-        if exercise.tree
-        for found, right, name in zip(label["heads"], exercise.tree.heads, exercise.tree.relations, strict=True)
+        for lesson, label in teacher.label(tree_lessons(language, sources.trees(data, language, "dev")))
+        if lesson.tree
+        for found, right, name in zip(label["heads"], lesson.tree.heads, lesson.tree.relations, strict=True)
         if name != "inner"
     ]
-    choices = [(label["like_pairs"] > 0, np.array(exercise.keep)) for exercise, label in teacher.attempts(pairs)]
+    tuning = keep_lessons(language, sources.main_pairs(data, language)[: sources.TUNING_PAIRS[language]])
+    choices = [(np.array(label["keep"]) > 0, np.array(lesson.keep)) for lesson, label in teacher.label(tuning)]
     f1 = np.mean([2 * (found * right).sum() / (found.sum() + right.sum()) for found, right in choices])
-    notes.info("%s teacher: %.3f of development heads right, word F1 %.4f", teacher.language, np.mean(heads), f1)
-
-
-def _text_sheets(teacher: Teacher, texts: Sequence[str]) -> list[tuple[list[int], Sheet]]:
-    return teacher.sheets(words_of(teacher.language, texts))
+    notes.info("%s teacher: %.3f of development heads right, word F1 %.3f", language, np.mean(heads), f1)
 
 
 def write_labels(teacher: Teacher, texts: Sequence[str], output: Path) -> None:
     """Write a tree and word scores for each sentence."""
-    texts = sorted(texts, key=len)  # a chunk then has few lengths, and so few batches
-    chunks = [texts[start : start + _CHUNK] for start in range(0, len(texts), _CHUNK)]
-    options = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE
+    language = teacher.language
+    space = " " if language == "en" else ""
     with whole_output(output) as draft, draft.open("wb") as stream:
-        for chunk, sheets in zip(chunks, map_processes(partial(_text_sheets, teacher), chunks), strict=True):
-            for row, label in teacher.labels(sheets):
-                stream.write(orjson.dumps({"text": chunk[row], **label}, option=options))
+        for lesson, label in teacher.label([Exercise(words) for words in _words(language, texts)]):
+            stream.write(orjson.dumps({"text": space.join(word.text for word in lesson.words), **label}) + b"\n")

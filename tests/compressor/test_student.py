@@ -4,14 +4,14 @@ import pytest
 
 torch = pytest.importorskip("torch", reason="needs the train extra")
 
-from compressor.recipes.exercises import outcomes  # noqa: E402
 from compressor.recipes.student import _cut_arcs, _surprise  # noqa: E402
+from compressor.recipes.teacher import _outcomes  # noqa: E402
 from corpora.tokens import Word  # noqa: E402
 
 
 def test_a_phrase_stays_if_a_word_of_it_does_but_not_by_its_comma():
     words = [Word(text, "NN") for text in ["Today", ",", "Mayor", "Li", "won"]]
-    found = outcomes(words, [4, 0, 4, 2, 4], [0, 1, 0, 1, 1])
+    found = _outcomes(words, [4, 0, 4, 2, 4], [0, 1, 0, 1, 1])
     assert found == [(0, 1, 0), (1, 0, 0), (0, 1, 1), (1, 0, 1), (1, 1, 1)]
 
 
