@@ -50,8 +50,7 @@ def _numbers(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.needs_previous(number & before(month))
     rules.fuse_with_next(kind["time"] & after(kind["period"]))
     rules.fuse_with_previous(kind["ago"] | after(kind["ago"]))
-    distance = kind["distant"] & before(unit)  # "two years off" is not "off"
-    rules.needs_previous(distance)
+    rules.needs_previous(kind["distant"] & before(unit))  # "two years off" is not "off"
     compared = batch.run_start(kind["compares"])  # "hit harder than" cannot stop at "harder"
     rules.takes_along(kind["than"] & kind["compares"][compared], compared, batch.index)
     than = batch.run_end(kind["than"] | kind["pause"])
@@ -102,9 +101,8 @@ def _negation(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.needs_next((negation | kind["without"]) & (kind["verb_negation"] | after(kind["noun"] | kind["modifier"])))
     rules.needs_previous(kind["verb_negation"] & before(kind["auxiliary"] | kind["modal"]))
     # "Not on them but on us" cannot stop halfway.
-    denial = batch.run_start(negation | kind["finite"] | kind["pause"])
     contrasts = kind["verb_negation"] & after(kind["preposition"])
-    rules.takes_along(kind["but"] & contrasts[denial], denial, batch.index)
+    rules.completes(kind["but"], contrasts, negation | kind["finite"] | kind["pause"])
     rules.keep(kind["verb_negation"] & after(kind["pause"]) & before(kind["auxiliary"] | kind["modal"]))
 
 
@@ -139,8 +137,7 @@ def _limiters(rules: Rules, kind: dict[str, Flags]) -> None:
     # "The most important post" is not "the post", nor is "the first since May" the first.
     ranks = kind["superlative"] & before(kind["article"] | kind["possessive"])
     rules.takes_along(ranks, batch.index, batch.run_end(kind["noun"] & ~after(kind["noun"]) | after(kind["pause"])))
-    ranked = batch.run_start(ranks | kind["ranks"] | kind["pause"])
-    rules.takes_along(kind["since"] & (ranks | kind["ranks"])[ranked], ranked, batch.index)
+    rules.completes(kind["since"], ranks | kind["ranks"], kind["pause"])
 
 
 def _joins(rules: Rules, kind: dict[str, Flags]) -> None:
@@ -190,10 +187,9 @@ def _complements(rules: Rules, kind: dict[str, Flags]) -> None:
     """These words say little or something else without what completes them."""
     batch, name = rules.batch, kind["name"]
     before, after = batch.before, batch.after
-    urging = batch.run_start(kind["urges"] | before(kind["to"] | kind["pause"]))  # "prompted him to ask"
-    rules.takes_along(kind["to"] & after(kind["verb"]) & kind["urges"][urging], urging, batch.index)
-    changing = batch.run_start(kind["changes"] | before(kind["into"] | kind["pause"]))  # "turn grief into action"
-    rules.takes_along(kind["into"] & kind["changes"][changing], changing, batch.index)
+    infinitive = kind["to"] & after(kind["verb"])
+    rules.completes(infinitive, kind["urges"], before(kind["to"] | kind["pause"]))  # "prompted him to ask"
+    rules.completes(kind["into"], kind["changes"], before(kind["into"] | kind["pause"]))  # "turn grief into action"
     rules.needs_next((kind["awaits_verb"] & after(kind["to"])) | (kind["awaits_of"] & after(kind["of"])))
     rules.needs_next(kind["awaits_that"] & after(kind["that"]))
     rules.needs_next((kind["verb"] & after(kind["into"])) | after(kind["particle"]))
@@ -214,14 +210,12 @@ def _complements(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.takes_along(second_half, opener, batch.index)
     rules.needs_next(second_half)
     # "And to show" needs the infinitive that it joins.
-    infinitive, joint = kind["to"] & after(kind["verb"]), batch.run_end(kind["and"] | kind["pause"])
+    joint = batch.run_end(kind["and"] | kind["pause"])
     joined = (kind["and"] & after(infinitive))[joint] & (batch.run_start(infinitive)[joint] == batch.index)
     rules.takes_along(infinitive & joined, batch.index, joint)
     origin = batch.run_start(~before(name) & ~name)
     rules.fuse_with_previous(kind["to"] & before(name) & after(name) & kind["from"][origin])
-    span = kind["from"] & before(kind["ranges"])
-    span_start = batch.run_start(span | before(kind["to"]))
-    rules.takes_along(kind["to"] & span[span_start], span_start, batch.index)
+    rules.completes(kind["to"], kind["from"] & before(kind["ranges"]), before(kind["to"]))
 
 
 def _clauses(rules: Rules, kind: dict[str, Flags]) -> None:

@@ -115,7 +115,7 @@ def _words_and_names(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.never_join(noun & ~timely & after(noun | kind["do"] | kind["aside"]), opens_phrase & ~kind["formal"])
     rules.never_join(noun & ~timely & after(kind["comma"]), noun & before(noun))
     rules.needs_previous(kind["body"] & before(noun & ~timely) & ~after(kind["suffix"]))  # 北洋銀行
-    rules.needs_previous((kind["post"] | kind["honorific"]) & before(noun))  # 消費者担当大臣
+    rules.needs_previous(kind["epithet"] & before(noun))  # 播戸選手, 消費者担当大臣
     rules.needs_next(kind["direction"] & after(noun))
     rules.fuse_with_next(kind["of"] & before(kind["numeral"] & before(kind["ordinal"])))  # 第三のビール
     rules.needs_previous(kind["suffix"] & ~kind["loose_suffix"])
@@ -163,20 +163,21 @@ def _shared_predicates(rules: Rules, kind: dict[str, Flags]) -> None:
     """In Aで5人、Bで3人が倒れた, the first amount goes only with its own Aで."""
     batch = rules.batch
     before, after, numeral, case = batch.before, batch.after, kind["numeral"], kind["case"] & ~kind["of"]
-    in_amount = numeral | kind["sign"] | before(numeral) & ~kind["particle"] | (kind["counter"] & ~kind["particle"])
-    opens = (numeral | kind["sign"]) & before(case) & in_amount
+    starts = numeral | kind["sign"]
+    in_amount = starts | ((before(numeral) | kind["counter"]) & ~kind["particle"])
+    opens, phrase = starts & before(case), np.maximum(batch.index - 2, batch.first)
     past = batch.run_end(~in_amount)
     # The same particle follows, with an amount of its own.
     next_case = batch.run_end(case & ~before(case))[past]
     ids = batch.tokens.ids
-    is_parallel = (ids[next_case] == ids[batch.index - 1]) & after(numeral | kind["sign"])[next_case]
+    is_parallel = (ids[next_case] == ids[batch.index - 1]) & after(starts)[next_case]
     is_parallel &= batch.run_end(kind["verb"])[past] > next_case
-    rules.takes_along(opens & is_parallel & (next_case > past), np.maximum(batch.index - 2, batch.first), batch.index)
+    rules.takes_along(opens & is_parallel & (next_case > past), phrase, batch.index)
     # Likewise in Aが安打、Bが生還した.
     subject, pause = kind["subject"], batch.run_end(~kind["noun"])
     is_clause = kind["noun"] & before(subject) & kind["comma"][pause] & subject[batch.run_end(subject)[pause]]
     rules.needs_next(after(kind["comma"]) & is_clause[batch.run_start(~before(kind["noun"]))])
-    rules.takes_along(is_clause, np.maximum(batch.index - 2, batch.first), batch.index)
+    rules.takes_along(is_clause, phrase, batch.index)
 
 
 def _predicates(rules: Rules, kind: dict[str, Flags]) -> Flags:

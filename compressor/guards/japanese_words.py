@@ -86,7 +86,6 @@ classes = WordClasses(
         "occasion": _among("週 年 月 日 夜 翌 前 後 間 際 場 他 中 うち ため 為"),
         "state": _among("入り 不明 不足 不能 出身 生まれ 違反 総額 総数 廃止"),
         "body": _among("銀行 学園 学院 大学 高校 新聞 電力 航空 鉄道 放送 通信 証券 工業 製薬 電機 商事 駅"),
-        "post": _among("担当"),
         "this": _among("これ それ"),
         "solely": _among("だけ のみ"),
         "measure": _matches(".*率"),
@@ -139,12 +138,11 @@ classes = WordClasses(
         "katakana": _matches(r"[ァ-ヺー]+"),
         "latin": _matches(r"[A-Za-zÀ-ɏ0-9]+"),
         "one_kanji": _matches(r"[一-鿿々ヶ]"),
-        "region": _among("都 道 府 県 市 区 町 村 州 郡 省 氏"),
         "person": _tagged("名詞-固有名詞-人名"),
         "titled": _among(
             "氏 さん 選手 投手 監督 大統領 首相 議長 会長 長官 容疑 被告 教授 国王 大臣 候補 社長 議員 知事 市長"
         ),
-        "honorific": _among("氏 さん 選手 容疑 被告"),
+        "epithet": _among("氏 さん 選手 容疑 被告 担当"),
         "per": _among("当たり あたり"),
         "pronoun": _among("私 わたし 僕 ぼく 俺 我々 われわれ あなた"),
     }

@@ -67,6 +67,11 @@ class Rules:
         np.minimum(self._low, low, out=self._low, where=tokens)
         np.maximum(self._high, high, out=self._high, where=tokens)
 
+    def completes(self, tokens: Flags, openers: Flags, breaks: Flags) -> None:
+        """Deleting one of these deletes everything back to the last opener, unless a break comes after that."""
+        opener = self.batch.run_start(openers | breaks)
+        self.takes_along(tokens & openers[opener], opener, self.batch.index)
+
     def keep(self, tokens: Flags) -> None:
         self._low[tokens] = -1
 

@@ -68,7 +68,7 @@ class EnglishRecipe(Recipe):
         """Lessons in which only edited sentences teach the free length, and Google's style teaches headlines."""
         real = self._real_lessons[: len(self.main_pairs)], self._real_lessons[len(self.main_pairs) :]
         pools = *real, self._relabelled_lessons, self._first_lessons, self.made_lessons, self.written_lessons
-        cased, recased, relabelled, news, made, written = map(chooser.sample, pools, counts, strict=False)
+        cased, recased, relabelled, news, made, written = map(chooser.sample, pools, counts, strict=True)
         # Recased sentences are no examples of leads: their made-up names and numbers would give them away.
         headlines = [x._replace(is_lead=True) for x in cased] + [x._replace(sized=[]) for x in recased] + relabelled
         headlines += [x._replace(is_lead=self.news.get(x.label["text"])) for x in news if x.label]
