@@ -25,6 +25,7 @@ class NumberedText(NamedTuple):
     lengths: Ints  # words in each line
 
 
+@glue
 def as_bytes(data: bytes) -> Bytes:
     return np.frombuffer(data, np.uint8)
 
@@ -129,9 +130,10 @@ def split_words(data: Bytes) -> tuple[Ints, Ints, Ints]:
     return starts[:words], ends[:words], lengths[:lines].copy()
 
 
+@glue
 def line_spans(data: Bytes) -> tuple[Ints, Ints]:
     ends = np.flatnonzero(data == LINE_FEED)
-    return np.concatenate(([0], ends + 1))[:-1], ends
+    return np.concatenate((np.zeros(1, np.int64), ends + 1))[:-1], ends
 
 
 @inline
@@ -233,6 +235,7 @@ def number_lines(text: bytes) -> tuple[bytes, Ids]:
     return number_spans(data, *line_spans(data))
 
 
+@glue
 def hash_lines(text: bytes) -> Hashes:
     data = as_bytes(text)
     return hash_spans(data, *line_spans(data))

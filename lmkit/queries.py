@@ -3,7 +3,7 @@
 import numpy as np
 
 from corpora.kernels import Bytes, Flags, Floats, Ids, Ints, Number, Singles, inline, kernel
-from corpora.numbering import LINE_FEED, hash_bytes, hash_spans, split_words
+from corpora.numbering import hash_lines, hash_spans, split_words
 from lmkit.formats import lookup
 
 _AHEAD = 12
@@ -100,12 +100,7 @@ def total_score(cells: Ids, tables: Ints, text: bytes, begin: int, end: int) -> 
 @kernel
 def line_ids(cells: Ids, tables: Ints, text: bytes) -> Ids:
     """The id of the word that each line spells."""
-    data, hashes, start, line = np.frombuffer(text, np.uint8), np.empty(len(text), np.uint64), 0, 0
-    for position, byte in enumerate(data):
-        if byte == LINE_FEED:
-            hashes[line] = hash_bytes(data, start, position)
-            start, line = position + 1, line + 1
-    return lookup.word_ids(cells, tables, hashes[:line])
+    return lookup.word_ids(cells, tables, hash_lines(text))
 
 
 @kernel
