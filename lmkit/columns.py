@@ -57,14 +57,21 @@ def joined(pieces: Sequence[NDArray[Any]]) -> NDArray[Any]:
 
 
 @bare_kernel
-def _mark(indices: Ids, marks: Flags) -> None:
+def _mark(indices: Ids, marks: Flags, low: int, high: int) -> None:
     for index in indices:
-        marks[index] = True
+        if low <= index < high:
+            marks[index] = True
 
 
 def mark(indices: Ids, marks: Flags, where: Flags | None = None) -> Flags:
     """Set marks[indices[where]]."""
-    over_ranges(lambda a, b: _mark(indices[a:b] if where is None else indices[a:b][where[a:b]], marks), len(indices))
+
+    def mark_part(low: int, high: int, start: int, stop: int) -> None:
+        own = indices[start:stop]
+        _mark(own if where is None else own[where[start:stop]], marks, low, high)
+
+    for window in windows(marks):
+        over_ranges(partial(mark_part, *window), len(indices))
     return marks
 
 

@@ -12,7 +12,7 @@ import pytest
 from samples import zipf_lines
 
 import lmkit
-from lmkit import memory
+from lmkit import columns, memory
 
 LMKIT = Path(sys.executable).with_name("lmkit")
 
@@ -104,6 +104,13 @@ def test_sizes(text, size):
 def test_refusals(options):
     with pytest.raises(lmkit.InputError):
         lmkit.build(["a b"], **options)
+
+
+def test_marks_reach_every_window(tmp_path, no_room):
+    indices = np.arange(0, 3_000_000, 7, dtype=np.uint32)
+    with lmkit.resources(temp=tmp_path):
+        marks = columns.mark(indices, memory.new_array(3_000_000, np.bool_), indices % 2 == 0)
+    assert len(memory.windows(marks)) == 3 and np.array_equal(np.flatnonzero(marks), indices[::2])
 
 
 def test_only_mapped_arrays_are_written_in_windows(tmp_path, no_room):
