@@ -39,7 +39,13 @@ def _numbers(rules: Rules, kind: dict[str, Flags]) -> None:
     unit = kind["unit"] & before(number)
     unit |= kind["unit"] & before(unit)
     rules.fuse_with_previous(unit)
-    bound = kind["bound"] & after(opens) & (~kind["range"] | before(kind["comparative"]))
+    amount = opens | (kind["a"] & after(number | kind["vague_number"]))  # "more than a dozen"
+    bound = kind["bound"] & after(amount) & (~kind["range"] | before(kind["comparative"]))
+    bound |= kind["least"] & after(kind["weekday"] | month)
+    as_many_as = kind["as"] & after(kind["quantity"] & after(kind["as"] & after(amount)))
+    rules.fuse_with_next(as_many_as | before(as_many_as) | before(before(as_many_as)))
+    rules.needs_previous(number & before(kind["recent"]))  # "in the past 10 days" is not "in 10 days"
+    rules.never_join(kind["a"], number & after(kind["noun"]) & before(kind["modifier"]))  # "a record seven shows"
     rules.fuse_with_next(bound | (kind["comparative"] & after(bound)))
     between = kind["range"] & before(number | (unit & after(kind["to"]))) & after(opens)
     rules.fuse_with_previous(between | before(between))
@@ -134,6 +140,7 @@ def _limiters(rules: Rules, kind: dict[str, Flags]) -> None:
         kind["title"] | (kind["noun"] & ~kind["name"] & ~after(kind["title"])) | ~after(kind["noun"] | kind["modifier"])
     )
     rules.takes_along(kind["former"] & kind["noun"][post], batch.index, post)
+    rules.completes(kind["title"], kind["former"], ~kind["name"] & ~kind["modifier"])
     # "The most important post" is not "the post", nor is "the first since May" the first.
     ranks = kind["superlative"] & before(kind["article"] | kind["possessive"])
     rules.takes_along(ranks, batch.index, batch.run_end(kind["noun"] & ~after(kind["noun"]) | after(kind["pause"])))
@@ -163,6 +170,12 @@ def _joins(rules: Rules, kind: dict[str, Flags]) -> None:
     conjunct = kind["noun"] | (kind["modifier"] & after(kind["noun"]))
     rules.never_join(kind["noun"] & after(kind["and"]), conjunct & kind["and"][rules.batch.run_start(~conjunct)])
     rules.never_join(kind["noun"] & after(kind["comma"]), kind["noun"] & before(kind["closing"] & ~before(mark)))
+    # "Able to enjoy" cannot become "enjoy", nor "a law aimed at" "a law at".
+    licenses = kind["to"] | kind["modal"]
+    others = kind["and"] | kind["negation"] | kind["comma"]
+    rules.never_join(~licenses & ~others, kind["infinitive"] & before(licenses), start=True)
+    governs = kind["participle"] | kind["gerund"] | kind["adjective"]
+    rules.needs_previous(kind["preposition"] & ~kind["that"] & before(governs))
     rules.never_alone(kind["nominative"] & ~before(kind["and"]))
     rules.never_join(kind["one_name"] & after(kind["and"] | kind["comma"]), kind["plural_verb"] & before(kind["noun"]))
     rules.never_alone(kind["preposition"] & ~kind["that"] & ~after(kind["weekday"] | kind["month"]))
@@ -190,6 +203,7 @@ def _complements(rules: Rules, kind: dict[str, Flags]) -> None:
     infinitive = kind["to"] & after(kind["verb"])
     rules.completes(infinitive, kind["urges"], before(kind["to"] | kind["pause"]))  # "prompted him to ask"
     rules.completes(kind["into"], kind["changes"], before(kind["into"] | kind["pause"]))  # "turn grief into action"
+    rules.completes(kind["as"], kind["regards"], before(kind["as"] | kind["pause"]))  # "regard it as a chance"
     rules.needs_next((kind["awaits_verb"] & after(kind["to"])) | (kind["awaits_of"] & after(kind["of"])))
     rules.needs_next(kind["awaits_that"] & after(kind["that"]))
     rules.needs_next((kind["verb"] & after(kind["into"])) | after(kind["particle"]))
@@ -198,7 +212,7 @@ def _complements(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.needs_next(kind["noun"] & quantified & after(kind["relative"]))
     rules.needs_next(kind["duration"] & after(kind["sequence"]) & ~before(kind["number"] & before(kind["for"])))
     which_ones = kind["relative"] | kind["preposition"] | (kind["modifier"] & ~after(kind["noun"]))
-    rules.needs_next((kind["anyone"] & after(which_ones)) | kind["what"])
+    rules.needs_next((kind["anyone"] & after(which_ones)) | kind["what"] | kind["how"])
     rules.needs_next(kind["noun"] & after(kind["like"] & after(kind["this"])))
     # "The right thing" is not "the thing", nor "in recent weeks" "in weeks".
     rules.needs_previous((kind["vague"] & before(kind["adjective"])) | (kind["span"] & before(kind["recent"])))
@@ -233,16 +247,20 @@ def _clauses(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.never_join(speech, finite & ~before(kind["opening"]), start=True)
     predicate = before(be) | before(kind["adverb"] & before(be))
     rules.never_join(after(be), predicate & ~kind["pause"] & ~kind["stop"])
-    rules.never_join(finite & after(kind["that"]), kind["stop"], end=True)
+    rules.never_join((finite | kind["participle"]) & after(kind["that"]), kind["stop"], end=True)
     rules.never_join(~had_verb & to_come, kind["stop"], end=True)
     rules.never_join(kind["noun"] & after(kind["modal"] | (finite & kind["auxiliary"])), kind["stop"], end=True)
-    rules.never_join(kind["subordinator"], finite)
+    opener = kind["subordinator"] | (kind["that"] & kind["preposition"])
+    rules.never_join(opener, finite)
+    rules.completes(finite, kind["subordinator"], before(finite) | kind["relative"] | kind["pause"])
     # "They claimed the attack was planned" cannot stop at "attack".
     opinion = batch.run_start(finite | kind["pause"])
     rules.never_join((kind["opinion"] & finite)[opinion] & after(finite | kind["participle"]), kind["stop"], end=True)
     # A clause keeps the word that ties it on.
     rules.never_alone(kind["that"] & before(kind["singular"]))
     rules.never_alone(kind["relative"] & before(kind["verb"] | kind["preposition"]))
+    rules.never_alone(kind["relative"] & before(kind["pause"]))
+    rules.never_join(kind["noun"] & after(kind["pause"] & after(kind["relative"])), finite & before(kind["relative"]))
     which = kind["relative"] & before(kind["preposition"])
     rules.needs_previous((before(which) & ~kind["pause"]) | (after(which) & before(kind["noun"])))
 
@@ -301,6 +319,13 @@ def _punctuation(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.takes_along(dependent & first_comma, batch.first, batch.index)
     conditional = kind["subordinator"][batch.run_start(kind["subordinator"] | (before(pause) & ~pause))]
     rules.never_join(conditional & after(kind["dash"]), before(kind["dash"]) & ~pause)
+    rules.never_join(~pause & ~after(pause), before(kind["comma"]) & (kind["gerund"] | kind["but"]))
+    # Of a pair of dashes, neither goes alone unless the sentence then starts or ends there.
+    dash = kind["long_dash"]
+    opened, closed = batch.run_start(dash), batch.run_end(dash)
+    inside = ~dash & dash[opened] & dash[closed]
+    rules.never_join(inside | after(inside), ~dash & ~inside & dash[opened] & ~stop & ~closing)
+    rules.never_join(~dash & ~dash[opened], inside | (dash & before(inside)))
     # Between two kept words, a comma or a dash is what keeps them apart.
     rules.never_alone(
         (pause | kind["stop"]) & ~after(closing) & (batch.index != batch.first) & (batch.index != batch.last)

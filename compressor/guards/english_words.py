@@ -20,6 +20,7 @@ _URGING = re.compile(
     r"|gets?|getting|(ask|order)(s|ed|ing)?"
     r"|(forc|urg|enabl|persuad|convinc|encourag|requir|caus)(e|es|ed|ing)"
 )
+_REGARDING = re.compile(r"(regard|view|treat|portray|depict|dismiss)(s|ed|ing)?|describ(e|es|ed|ing)|sees?|saw")
 _CHANGING = re.compile(r"(turn|transform|convert)(s|ed|ing)?")
 
 
@@ -64,13 +65,15 @@ classes = WordClasses(
         "modifier": _tagged("JJ", "JJR", "JJS", "VBN", "VBG"),
         "preposition": _tagged("IN", "TO"),
         "and": _tagged("CC"),
-        "first_of_two": _among("between either neither whether"),
+        "first_of_two": _among("between either neither whether reps. sens."),
         "both": _among("both"),
         "but": _among("but"),
         "joining": _among("union merger marriage combination mix mixture"),
         "relative": _tagged("WDT", "WP", "WP$", "WRB"),
         "wh_word": lambda word: word.tag in ("WDT", "WP", "WP$") or word.text == "how",
         "any": _among("any no every"),
+        "how": _among("how"),
+        "infinitive": _tagged("VB"),
         "gerund": _tagged("VBG"),
         "phase": _among("begin begins began begun start starts started stop stops stopped keep keeps kept"),
         "finite": _tagged("VBD", "VBZ", "VBP", "MD"),
@@ -93,12 +96,13 @@ classes = WordClasses(
         "time": _among("today yesterday tomorrow tonight last next this early late"),
         "determiner": _tagged("DT"),
         "ago": _among("ago"),
-        "distant": _among("away apart off"),
+        "distant": _among("away apart off old"),
         "as": _among("as"),
         "adjective": _tagged("JJ"),
         "vague": _among("thing things way ways kind sort version amount"),
-        "recent": _among("recent coming previous other"),
+        "recent": _among("recent coming previous other past"),
         "changes": lambda word: _CHANGING.fullmatch(word.text),
+        "regards": lambda word: word.tag.startswith("VB") and _REGARDING.fullmatch(word.text),
         "what": _among("what whatever"),
         "like": _among("like"),
         "this": _among("this these that those"),
@@ -117,7 +121,7 @@ classes = WordClasses(
             "only almost nearly barely rarely partial partially partly alleged allegedly reportedly apparently "
             "supposed supposedly purported suspected attempted possible possibly potential potentially probably "
             "false falsely fake wrongly mistakenly illegally erroneously incorrectly little few vice deputy "
-            "slumping slowing declining"
+            "slumping slowing declining virtually perhaps maybe"
         ),
         "former": _among("former acting"),
         "first": _among("first"),
@@ -142,6 +146,7 @@ classes = WordClasses(
         "subordinator": _among("if because unless although though whether"),
         "nominative": _among("i we he she they"),
         "urges": lambda word: word.tag.startswith("VB") and _URGING.fullmatch(word.text),
+        "long_dash": _among("--"),
         "dash": _among("-- - :"),
         "capitals": lambda word: word.text.isupper() and len(word.text) > 2,
         "subject": _among("he she it they there we"),
@@ -160,6 +165,9 @@ classes = WordClasses(
             "barrels seconds minutes hours days weeks months years decades times a.m. p.m. am pm o'clock"
         ),
         "bound": _among("than least most about around nearly almost roughly approximately over under up to only"),
+        "least": _among("least"),
+        "vague_number": _among("dozen hundred thousand third quarter half"),
+        "quantity": _among("many much few little high low"),
         "comparative": _among("more less fewer at up"),
         "range": _among("to - -- and or of"),
         "month": _named(

@@ -115,6 +115,8 @@ def _words_and_names(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.never_join(noun & ~timely & after(noun | kind["do"] | kind["aside"]), opens_phrase & ~kind["formal"])
     rules.never_join(noun & ~timely & after(kind["comma"]), noun & before(noun))
     rules.needs_previous(kind["body"] & before(noun & ~timely) & ~after(kind["suffix"]))  # 北洋銀行
+    body = rules.batch.run_end(kind["body"] | ~noun)
+    rules.takes_along(kind["proper"] & kind["body"][body], rules.batch.index, body)  # 日本経済新聞 is not 経済新聞
     rules.needs_previous(kind["epithet"] & before(noun))  # 播戸選手, 消費者担当大臣
     rules.needs_next(kind["direction"] & after(noun))
     rules.fuse_with_next(kind["of"] & before(kind["numeral"] & before(kind["ordinal"])))  # 第三のビール
@@ -208,6 +210,12 @@ def _predicates(rules: Rules, kind: dict[str, Flags]) -> Flags:
     governs = kind["full_verb"] & ~kind["formal"] & ~kind["postposition"]
     rules.needs_next(kind["near_role"] & kind["case"] & after(governs))
     rules.needs_previous(verb & before(kind["and"]))
+    rules.fuse_with_previous(kind["may"] & before(kind["topic"]))  # かもしれない
+    # A noun takes no particle from a later clause: 高騰につながる恐れもある is not 高騰もある.
+    ends_clause = (kind["fact"] & kind["formal"]) | (kind["completed"] & before(kind["adnominal"]))
+    rules.never_join(~(kind["action"] & after(kind["do"])) & ~kind["final_form"], particle & before(ends_clause))
+    modifies = after(kind["of"]) | (~kind["timely"] & ~kind["counter"] & ~kind["numeral"] & after(kind["noun"]))
+    rules.resumes_by(kind["noun"] & modifies, rules.batch.run_end(verb))
     rules.never_join(kind["final_form"] & after(particle), verb)
     # 見送りに来たが、耳に cannot become 見送りに来た耳に.
     rules.never_join(kind["final_form"] & after(kind["conjunctive"] | kind["fact"]), kind["noun"] & ~kind["formal"])
@@ -256,11 +264,12 @@ def _punctuation(rules: Rules, kind: dict[str, Flags], opener: Ints) -> None:
     rules.keep(stop)
     rules.never_join(comma | opening | kind["stop"] | kind["link"], kind["symbol"] & ~opening, start=True, end=True)
     rules.needs_previous(kind["aside"])
+    closer = batch.run_end(closing)
+    rules.fuse_with_previous(kind["aside"][opener] & (opener < batch.index) & (batch.index <= closer[opener]))
     # An aside may go, but the particle or comma after it belongs to the word before it.
     after_aside = kind["past_aside"] & (comma | kind["auxiliary"] | (kind["particle"] & ~kind["of"]))
     rules.takes_along(after_aside & ~kind["date_unit"][opener - 1], np.maximum(opener - 1, batch.first), batch.index)
     # A short quotation that ends in a noun is a title or a term.
-    closer = batch.run_end(closing)
     titled = opening[opener] & ~kind["aside"][opener] & (closing & before(kind["noun"]))[closer] & (closer - opener < 9)
     rules.fuse_with_previous(titled & (closer[opener] == closer) & (opener + 1 < batch.index) & ~closing)
     rules.never_join(

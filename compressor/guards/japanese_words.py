@@ -59,7 +59,7 @@ classes = WordClasses(
         "stem": lambda w: w.inflection.startswith(("未然形", "仮定形", "語幹")) or w.inflection.endswith("音便"),
         "te": lambda word: word.text in ("て", "で") and word.tag == "助詞-接続助詞",
         "formal": _among(
-            "こと もの ため よう 際 うち ほか わけ はず ところ 疑い "
+            "こと 事 もの ため 為 よう 際 うち ほか わけ はず ところ 疑い "
             "つい よる よっ より おい おけ 対し 対する 関し 関する とも 通り とおり"
         ),
         "completed": _among(
@@ -84,8 +84,9 @@ classes = WordClasses(
         "record": _matches("初|初めて|最[大小高低多少長短古速悪年]"),
         "that": _among("この その あの"),
         "occasion": _among("週 年 月 日 夜 翌 前 後 間 際 場 他 中 うち ため 為"),
-        "state": _among("入り 不明 不足 不能 出身 生まれ 違反 総額 総数 廃止"),
-        "body": _among("銀行 学園 学院 大学 高校 新聞 電力 航空 鉄道 放送 通信 証券 工業 製薬 電機 商事 駅"),
+        "state": _among("入り 不良 安 不明 不足 不能 出身 生まれ 違反 総額 総数 廃止"),
+        "body": _among("銀行 学園 学院 大学 高校 新聞 日報 電力 航空 鉄道 放送 通信 証券 工業 製薬 電機 商事 公社 駅"),
+        "proper": _tagged("名詞-固有名詞"),
         "this": _among("これ それ"),
         "solely": _among("だけ のみ"),
         "measure": _matches(".*率"),
@@ -110,8 +111,9 @@ classes = WordClasses(
         "only_then": _among("初めて はじめて"),
         "since": _among("以来 以降"),
         "clause_noun": _among("通り どおり とおり ため 為 代わり おかげ せい"),
+        "may": _among("しれ 知れ"),
         "whether": _among("か"),
-        "fact": _among("こと もの の"),
+        "fact": _among("こと 事 もの の"),
         "hedge": lambda word: word.lemma in _HEDGES,
         "negation": lambda w: w.lemma in ("ない", "無い", "ず", "まい", "無し") and not w.tag.startswith("接"),
         "numeral": lambda word: word.tag == "名詞-数詞" or word.text[0].isdigit(),

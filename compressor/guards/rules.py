@@ -34,6 +34,7 @@ class Rules:
         self._next_bit = 4
         # A gap that holds a token must reach from its `low` to its `high`.
         self._low, self._high = batch.index.copy(), batch.index.copy()
+        self._reach = np.full(size + 1, size)  # the farthest right side of a gap that has this left side
         self._not_alone = np.zeros(size, np.bool_)
         self.quotes = np.zeros((size, 2), np.int64)
 
@@ -72,6 +73,10 @@ class Rules:
         opener = self.batch.run_start(openers | breaks)
         self.takes_along(tokens & openers[opener], opener, self.batch.index)
 
+    def resumes_by(self, tokens: Flags, farthest: Ints) -> None:
+        """After one of these, the next word kept is its `farthest` or an earlier one."""
+        np.minimum(self._reach[:-1], farthest, out=self._reach[:-1], where=tokens)
+
     def keep(self, tokens: Flags) -> None:
         self._low[tokens] = -1
 
@@ -82,11 +87,13 @@ class Rules:
     def barriers(self) -> Singles:
         """For each packed step, 0, or minus infinity if it is forbidden."""
         bounds, size = self.batch.bounds, self.batch.pair_bounds[-1]
-        return _barriers(self._left, self._right, self._low, self._high, self._not_alone, bounds, size)
+        return _barriers(self._left, self._right, self._low, self._high, self._reach, self._not_alone, bounds, size)
 
 
 @kernel
-def _barriers(left: Ints, right: Ints, low: Ints, high: Ints, not_alone: Flags, bounds: Ints, size: int) -> Singles:
+def _barriers(
+    left: Ints, right: Ints, low: Ints, high: Ints, reach: Ints, not_alone: Flags, bounds: Ints, size: int
+) -> Singles:
     barriers, filled = np.full(size, -np.inf, np.float32), 0
     for sentence in range(len(bounds) - 1):
         start, stop = bounds[sentence], bounds[sentence + 1]
@@ -101,7 +108,7 @@ def _barriers(left: Ints, right: Ints, low: Ints, high: Ints, not_alone: Flags, 
                 lowest = min(lowest, low[first + 1])
                 if high[first + 1] >= second or lowest < start:
                     break
-                lone = first == second - 2 and not_alone[first + 1]
-                if lowest > first and not lone and not left[first if first >= start else -1] & bits:
+                lone, side = first == second - 2 and not_alone[first + 1], first if first >= start else -1
+                if lowest > first and not lone and second <= reach[side] and not left[side] & bits:
                     barriers[filled - second + first] = 0
     return barriers
