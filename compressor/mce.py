@@ -94,14 +94,15 @@ def loss_and_gradient(
     densities = gaussians(evidence.positions, weights.means, weights.deviations)
     distances = (evidence.positions - weights.means[:, None]) / weights.deviations[:, None]
     scale = weights.mixture / weights.deviations
-    tag_totals = np.bincount(evidence.tag_pairs[steps], by_step, evidence.tag_bigrams.size)
+    cells = np.arange(evidence.tag_bigrams.size, dtype=np.int32).reshape(evidence.tag_bigrams.shape)
+    tag_totals = np.bincount(evidence.by_tags(cells, batch)[steps], by_step, cells.size)
     return float(losses.mean()), {
         "mixture": densities @ by_word,
         "means": scale * ((densities * distances) @ by_word),
         "deviations": scale * ((densities * (distances**2 - 1)) @ by_word),
         "bigram": np.array((by_step * rivals.probabilities[chosen] * counted).sum()),
         "dependency": np.array(by_step @ batch.dependencies[steps] if weights.method.endswith("+dep") else 0.0),
-        "pos": tag_totals.reshape(evidence.tag_bigrams.shape) * evidence.tag_bigrams,
+        "pos": tag_totals.reshape(cells.shape) * evidence.tag_bigrams,
     }
 
 

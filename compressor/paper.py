@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from compressor.batch import Batch, Term
 from compressor.importance import DocumentFrequencies, gaussians, positions
 from corpora.files import reading_versioned, write_versioned
-from corpora.kernels import Flags, Floats, Ints, Singles, kernel
+from corpora.kernels import Flags, Floats, Ids, Ints, Singles, kernel
 from lmkit.scorers import NgramScorer, PatchedScorer, Scorer
 
 VERSION = 1
@@ -29,22 +29,28 @@ class Evidence(NamedTuple):
     positions: Floats
     bigrams: Singles  # packed
     tags: list[str]  # <s>, the batch's tags, </s>
-    tag_pairs: NDArray[np.int32]  # packed; indices into a tags x tags table
-    tag_bigrams: Floats  # that table
+    token_tags: Ints  # indices into `tags`
+    tag_bigrams: Floats  # tags x tags
+
+    def by_tags(self, table: NDArray[Any], batch: Batch) -> NDArray[Any]:
+        """For each packed step, its entry in a tags x tags table."""
+        pairs = np.empty(batch.pair_bounds[-1], table.dtype)
+        _look_up_pairs(np.ascontiguousarray(table.T), self.token_tags.astype(np.uint32), batch.bounds, pairs)
+        return pairs
 
 
 @kernel
-def _tag_pairs(tags: Ints, bounds: Ints, width: int, size: int) -> NDArray[np.int32]:
-    pairs, filled = np.empty(size, np.int32), 0
+def _look_up_pairs(by_second: NDArray[Any], tags: Ids, bounds: Ints, pairs: NDArray[Any]) -> None:
+    filled = np.uint64(0)
     for sentence in range(len(bounds) - 1):
-        start, stop = bounds[sentence], bounds[sentence + 1]
-        for second in range(start, stop + 1):
-            column = tags[second] if second < stop else width - 1
-            pairs[filled] = column
-            for first in range(start, second):
-                pairs[filled + 1 + first - start] = tags[first] * width + column
-            filled += second - start + 1
-    return pairs
+        own = tags[bounds[sentence] : bounds[sentence + 1]]
+        for second in range(len(own) + 1):
+            row = by_second[own[second] if second < len(own) else len(by_second) - 1]
+            pairs[filled] = row[0]
+            filled += np.uint64(1)
+            for first in range(np.uint64(second)):
+                pairs[filled + first] = row[own[first]]
+            filled += np.uint64(second)
 
 
 def gather_evidence(
@@ -62,7 +68,7 @@ def gather_evidence(
         positions(batch),
         words.batch_scores(replace(batch.as_units(words.unit), needed=needed)),
         ["<s>", *tags, "</s>"],
-        _tag_pairs(token_tags, batch.bounds, size + 2, batch.pair_bounds[-1]),
+        token_tags,
         table,
     )
 
@@ -113,7 +119,7 @@ class PaperWeights:
             fluency = PatchedScorer(words, self.bigram).patch(batch.words, evidence.bigrams)
         else:
             fluency = evidence.bigrams * np.float32(self.bigram)
-        pos = (self.pos_table(evidence.tags) * evidence.tag_bigrams).astype(np.float32).take(evidence.tag_pairs)
+        pos = evidence.by_tags((self.pos_table(evidence.tags) * evidence.tag_bigrams).astype(np.float32), batch)
         terms = [
             Term("importance", importance.astype(np.float32)),
             Term(self.method.removesuffix("+dep"), None, fluency),

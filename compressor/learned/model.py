@@ -61,7 +61,7 @@ class Learned:
         """The terms of which only the scale is fitted to pairs, unscaled."""
         terms = [
             Term("plm", None, PatchedScorer(words, PLM_WEIGHT).patch(batch.words, evidence.bigrams)),
-            Term("pos", None, evidence.tag_bigrams.astype(np.float32).take(evidence.tag_pairs)),
+            Term("pos", None, evidence.by_tags(evidence.tag_bigrams.astype(np.float32), batch)),
         ]
         return [*terms, Term("network", *self.network.scores(batch, rates))] if self.network else terms
 
