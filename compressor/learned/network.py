@@ -15,6 +15,9 @@ INPUTS = [COLUMNS[name] for name in ("word", "tag", "form", "ending", "start", "
 UNKNOWN, BEGIN, END = range(3)
 OWN_LENGTH = 0.0  # the rate that asks the network to choose
 
+# Unless this is set before it is imported, onnxruntime reports its use to its maker.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
 
 def rows_of(attributes: Ints, vocabulary: Ints) -> Ints:
     """Rows of the embedding table. `vocabulary` holds the sorted attributes that have a row."""

@@ -1,4 +1,5 @@
 import math
+import os
 import subprocess
 import sys
 
@@ -117,6 +118,13 @@ def test_compressing_never_asks_for_torch(tmp_path):
     (tmp_path / "torch.py").write_text("raise SystemExit('torch was imported')")
     program = "import compressor; print(compressor.Compressor.load().compress('The old dog slept all day.').fits)"
     assert subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path).strip() == b"True"
+
+
+def test_compressing_starts_no_telemetry(tmp_path):
+    """Left to itself, onnxruntime stores a device id in the home folder, and uploads events from a thread."""
+    program = "import compressor; compressor.Compressor.load().compress('The old dog slept all day.')"
+    subprocess.run([sys.executable, "-c", program], env={"HOME": str(tmp_path), "PATH": os.environ["PATH"]}, check=True)
+    assert not [path for path in tmp_path.rglob("*") if "onnxruntime" in path.name]
 
 
 def test_english_quality(shipped, data):
