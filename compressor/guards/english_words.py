@@ -121,7 +121,7 @@ classes = WordClasses(
             "only almost nearly barely rarely partial partially partly alleged allegedly reportedly apparently "
             "supposed supposedly purported suspected attempted possible possibly potential potentially probably "
             "false falsely fake wrongly mistakenly illegally erroneously incorrectly little few vice deputy "
-            "slumping slowing declining virtually perhaps maybe"
+            "slumping slowing declining virtually perhaps maybe so-called self-described self-proclaimed fellow"
         ),
         "former": _among("former acting"),
         "first": _among("first"),

@@ -101,10 +101,6 @@ def _words_and_names(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.takes_along(kind["except"] & ~after(kind["comma"]), rules.batch.index, excepted)
     rules.needs_previous(kind["except"])
     rules.needs_next(kind["except"])
-    separator = (kind["comma"] | kind["and"]) & before(noun & ~kind["timely"])
-    listed = noun | separator | kind["link"]
-    list_end = rules.batch.run_end(~listed)  # A、Bを除く excepts them all
-    rules.takes_along(separator & after(kind["except"])[list_end], rules.batch.run_start(~before(listed)), list_end)
     # 猫の仲間 and 低く見積もる say nothing without their first halves.
     rules.needs_previous((kind["relative"] & before(kind["of"])) | (kind["rated"] & before(kind["degree"])))
     # Nouns from two phrases would read as one compound.
@@ -148,7 +144,7 @@ def _words_and_names(rules: Rules, kind: dict[str, Flags]) -> None:
 
 
 def _counted_lists(rules: Rules, kind: dict[str, Flags]) -> None:
-    """In A、B、Cの3件 and AとBのいずれか, the list stays or goes whole."""
+    """In A、B、Cの3件, AとBのいずれか and A、Bを除く, the list stays or goes whole."""
     batch = rules.batch
     before, after, numeral = batch.before, batch.after, kind["numeral"]
     item = ((kind["noun"] | kind["closing"]) & ~kind["timely"]) | kind["titled"]
@@ -158,7 +154,7 @@ def _counted_lists(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.never_join(kind["and"] & before(item) & after(item & ~numeral), numeral & before(item))  # AやB3人
     rules.needs_previous(kind["choice"] & before(kind["of"]))
     list_end = batch.run_end(~in_list)
-    rules.takes_along(separator & counts[list_end], batch.run_start(~before(in_list)), list_end)
+    rules.takes_along(separator & (counts | after(kind["except"]))[list_end], batch.run_start(~before(in_list)), list_end)
 
 
 def _shared_predicates(rules: Rules, kind: dict[str, Flags]) -> None:

@@ -224,6 +224,7 @@ def allowed(compressors):
         ("It stays shut until at least Monday.", [], r"(?<!t least )Monday"),
         ("They fled in the past 10 days.", ["They fled."], r"(?<![Pp]ast )10"),
         ("He was on a staggering seven shows.", [], r"\b[Aa] seven"),
+        ("The self-described expert left.", [], r"(?<!described )[Ee]xpert"),
         ("She was 21 years old.", [], r"(?<!years )[Oo]ld"),
         ("Former Vice President Biden won.", ["Biden won."], r"Former Biden"),
         ("He is being asked to enjoy it.", [], r"(being|asked) enjoy"),
