@@ -204,6 +204,9 @@ def _complements(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.completes(infinitive, kind["urges"], before(kind["to"] | kind["pause"]))  # "prompted him to ask"
     rules.completes(kind["into"], kind["changes"], before(kind["into"] | kind["pause"]))  # "turn grief into action"
     rules.completes(kind["as"], kind["regards"], before(kind["as"] | kind["pause"]))  # "regard it as a chance"
+    where = kind["preposition"] & ~kind["of"]
+    rules.completes(where, kind["puts"], before(where) | kind["pause"])  # "put it at risk"
+    rules.needs_next(kind["distant"] & after(kind["from"]))
     rules.needs_next((kind["awaits_verb"] & after(kind["to"])) | (kind["awaits_of"] & after(kind["of"])))
     rules.needs_next(kind["awaits_that"] & after(kind["that"]))
     rules.needs_next((kind["verb"] & after(kind["into"])) | after(kind["particle"]))
@@ -261,6 +264,8 @@ def _clauses(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.never_alone(kind["relative"] & before(kind["verb"] | kind["preposition"]))
     rules.never_alone(kind["relative"] & before(kind["pause"]))
     rules.never_join(kind["noun"] & after(kind["pause"] & after(kind["relative"])), finite & before(kind["relative"]))
+    verb = batch.run_end(finite | kind["pause"])
+    rules.takes_along((kind["what"] | kind["how"]) & had_verb & finite[verb], batch.index, verb)
     which = kind["relative"] & before(kind["preposition"])
     rules.needs_previous((before(which) & ~kind["pause"]) | (after(which) & before(kind["noun"])))
 

@@ -21,6 +21,7 @@ _URGING = re.compile(
     r"|(forc|urg|enabl|persuad|convinc|encourag|requir|caus)(e|es|ed|ing)"
 )
 _REGARDING = re.compile(r"(regard|view|treat|portray|depict|dismiss)(s|ed|ing)?|describ(e|es|ed|ing)|sees?|saw")
+_PUTTING = re.compile(r"puts?|putting|(plac|blam)(e|es|ed|ing)")
 _CHANGING = re.compile(r"(turn|transform|convert)(s|ed|ing)?")
 
 
@@ -103,6 +104,7 @@ classes = WordClasses(
         "recent": _among("recent coming previous other past"),
         "changes": lambda word: _CHANGING.fullmatch(word.text),
         "regards": lambda word: word.tag.startswith("VB") and _REGARDING.fullmatch(word.text),
+        "puts": lambda word: word.tag.startswith("VB") and _PUTTING.fullmatch(word.text),
         "what": _among("what whatever"),
         "like": _among("like"),
         "this": _among("this these that those"),
@@ -121,7 +123,7 @@ classes = WordClasses(
             "only almost nearly barely rarely partial partially partly alleged allegedly reportedly apparently "
             "supposed supposedly purported suspected attempted possible possibly potential potentially probably "
             "false falsely fake wrongly mistakenly illegally erroneously incorrectly little few vice deputy "
-            "slumping slowing declining virtually perhaps maybe so-called self-described self-proclaimed fellow"
+            "slumping slowing declining better worse higher fewer virtually perhaps maybe so-called self-described self-proclaimed fellow"
         ),
         "former": _among("former acting"),
         "first": _among("first"),

@@ -154,7 +154,9 @@ def _counted_lists(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.never_join(kind["and"] & before(item) & after(item & ~numeral), numeral & before(item))  # AやB3人
     rules.needs_previous(kind["choice"] & before(kind["of"]))
     list_end = batch.run_end(~in_list)
-    rules.takes_along(separator & (counts | after(kind["except"]))[list_end], batch.run_start(~before(in_list)), list_end)
+    rules.takes_along(
+        separator & (counts | after(kind["except"]))[list_end], batch.run_start(~before(in_list)), list_end
+    )
 
 
 def _shared_predicates(rules: Rules, kind: dict[str, Flags]) -> None:
