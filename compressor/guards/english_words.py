@@ -123,7 +123,8 @@ classes = WordClasses(
             "only almost nearly barely rarely partial partially partly alleged allegedly reportedly apparently "
             "supposed supposedly purported suspected attempted possible possibly potential potentially probably "
             "false falsely fake wrongly mistakenly illegally erroneously incorrectly little few vice deputy "
-            "slumping slowing declining better worse higher fewer virtually perhaps maybe so-called self-described self-proclaimed fellow"
+            "slumping slowing declining better worse higher fewer "
+            "virtually perhaps maybe so-called self-described self-proclaimed fellow"
         ),
         "former": _among("former acting"),
         "first": _among("first"),
