@@ -1,5 +1,7 @@
 """Guards for English, over Penn tokens and tags."""
 
+import numpy as np
+
 from compressor.guards.english_words import classes
 from compressor.guards.rules import Rules
 from corpora.kernels import Flags
@@ -85,6 +87,7 @@ def _names(rules: Rules, kind: dict[str, Flags]) -> None:
     titled = (kind["opening"] & after(name))[opener] & (kind["closing"] & before(kind["name"] | before(name)))[closer]
     titled &= (closer - opener < 7) & (closer[opener] == closer) & (opener + 1 < rules.batch.index)
     rules.fuse_with_previous(titled & (kind["name"] | after(name)) & ~kind["closing"])
+    rules.never_join(kind["the"], name & before(title) & ~title)  # "the late Sen. McCain" is not "the McCain"
     # Two names from two places would read as one.
     rules.never_join(name & ~title & after(kind["comma"] | kind["and"]), name & ~kind["month"] & ~before(kind["comma"]))
     rules.never_join(name & after(kind["of"] & after(name)), kind["and"] & before(name) & after(name))
@@ -126,6 +129,7 @@ def _limiters(rules: Rules, kind: dict[str, Flags]) -> None:
         kind["finite"] & (that < batch.index + 5) & (that < clause_end)
     )
     rules.takes_along(opinion & kind["opinion"] & ~before(kind["pause"]), batch.index, clause_end)
+    rules.needs_previous(kind["if"] & before(kind["concedes"]))
     # An exception or a condition goes only with the clause that it limits.
     exception = kind["exception"] | (kind["with_exception"] & after(kind["of"]))
     exception |= kind["if"] & ~before(kind["concedes"])
@@ -176,6 +180,11 @@ def _joins(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.never_join(~licenses & ~others, kind["infinitive"] & before(licenses), start=True)
     governs = kind["participle"] | kind["gerund"] | kind["adjective"]
     rules.needs_previous(kind["preposition"] & ~kind["that"] & before(governs))
+    # "It comes a day after reports" cannot become "It comes reports".
+    relates = kind["preposition"] & ~kind["of"] & ~kind["that"] & ~kind["bound"]
+    dated = kind["weekday"] | kind["month"] | kind["time"] | kind["period"]
+    completion = before(relates) & (kind["noun"] | article | kind["gerund"]) & ~dated
+    rules.never_join(kind["verb"] | kind["participle"] | kind["noun"], completion)
     rules.never_alone(kind["nominative"] & ~before(kind["and"]))
     rules.never_join(kind["one_name"] & after(kind["and"] | kind["comma"]), kind["plural_verb"] & before(kind["noun"]))
     rules.never_alone(kind["preposition"] & ~kind["that"] & ~after(kind["weekday"] | kind["month"]))
@@ -204,6 +213,7 @@ def _complements(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.completes(infinitive, kind["urges"], before(kind["to"] | kind["pause"]))  # "prompted him to ask"
     rules.completes(kind["into"], kind["changes"], before(kind["into"] | kind["pause"]))  # "turn grief into action"
     rules.completes(kind["as"], kind["regards"], before(kind["as"] | kind["pause"]))  # "regard it as a chance"
+    rules.completes(kind["that"], kind["tells"], before(kind["that"] | kind["pause"]))
     where = kind["preposition"] & ~kind["of"]
     rules.completes(where, kind["puts"], before(where) | kind["pause"])  # "put it at risk"
     rules.needs_next(kind["distant"] & after(kind["from"]))
@@ -243,7 +253,7 @@ def _clauses(rules: Rules, kind: dict[str, Flags]) -> None:
     seen, to_come = past_subject[batch.run_start(past_subject)], finite[batch.run_end(finite)]
     rules.never_join(~seen & finite[batch.run_end(past_subject)], seen & ~to_come)
     had_verb = finite[batch.run_start(finite)]
-    rules.never_first((had_verb & ~to_come) | kind["wh_word"])
+    rules.never_first((had_verb & (~to_come | kind["relative"])) | kind["wh_word"])
     awaited = kind["subordinator"][batch.run_start(kind["subordinator"] | past_subject | kind["pause"])]
     rules.never_join(awaited & finite[batch.run_end(past_subject | kind["pause"])], kind["stop"], end=True)
     speech = kind["opening"] & (before(kind["pause"]) | (batch.index == batch.first))
@@ -309,6 +319,10 @@ def _punctuation(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.never_join(pause | opening | (closing & before(pause)), stop, end=True)
     rules.never_join(closing & before(pause | kind["stop"]), pause)
     rules.needs_previous(kind["aside"])
+    tokens = batch.tokens
+    touches = tokens.starts == np.roll(tokens.ends, 1)
+    prefixed = before(closing & before(before(kind["aside"]))) & touches & (kind["modifier"] | kind["verb"])
+    rules.needs_previous(prefixed)  # "(un)fair"
     rules.never_join(kind["noun"], opening & before(kind["dash"]))
     rules.never_join(~closing, before(closing & before(kind["comma"])))  # "It is," he said
     speaker = batch.run_end(kind["speaks"])

@@ -58,6 +58,7 @@ classes = WordClasses(
         "slash": _among("/ &"),
         "clitic": lambda word: word.tag == "POS" or word.text.lower() in ("'s", "'re", "'ve", "'ll", "'d", "'m", "n't"),
         "possessive": _tagged("POS"),
+        "the": _among("the"),
         "a": _among("a"),
         "an": _among("an"),
         "vowel": _sounds_vowel,
@@ -93,6 +94,7 @@ classes = WordClasses(
         "concedes": _among("even as rarely"),
         "with_exception": _among("exception exceptions"),
         "speaks": _among("said says added adds told tells wrote writes asked asks tweeted declared"),
+        "tells": _among("told tells tell warned informed"),
         "period": _among("week weekend month year night spring summer fall autumn winter season"),
         "time": _among("today yesterday tomorrow tonight last next this early late"),
         "determiner": _tagged("DT"),
@@ -134,7 +136,7 @@ classes = WordClasses(
         "awaits_verb": _among(
             "expected set likely unlikely going able unable about due poised supposed scheduled accustomed seem seems "
             "seemed appears tend tends tended try tries tried trying managed refused opportunity chance ability "
-            "desire inclined willing unwilling eager reluctant willingness refusal inability"
+            "desire inclined willing unwilling eager reluctant willingness refusal inability need needs want wants"
         ),
         "awaits_of": _among(
             "favor favour front spite version light terms behalf charge wake care advantage process number lack"

@@ -52,12 +52,6 @@ def _numbers(rules: Rules, kind: dict[str, Flags]) -> None:
         numeral & before(topic) & amount_end[rules.batch.run_end(~after(numeral | unit | separator))]
     )
     rules.never_join(amount_end, kind["particle"] | (kind["noun"] & ~before(kind["particle"])))
-    # Likewise in Aは4時まで、Bは終日: without its value, A would take B's.
-    opens_topic = (
-        before(kind["comma"] & ~before(kind["timely"]))
-        & kind["topic"][rules.batch.run_end(kind["particle"] & ~after(kind["particle"]))]
-    )
-    rules.never_join(kind["topic"] & after(numeral | kind["date_word"]), opens_topic)
     rules.never_join(kind["age"] & after(kind["of"]), kind["particle"] & ~kind["of"])  # 17歳の少女に
     rules.fuse_with_next(kind["of"] & before(numeral) & after(kind["noun"]))  # 204の国
     rules.fuse_with_next(numeral & after(kind["of"] & after(kind["noun"])))
@@ -113,6 +107,11 @@ def _words_and_names(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.needs_previous(kind["body"] & before(noun & ~timely) & ~after(kind["suffix"]))  # 北洋銀行
     body = rules.batch.run_end(kind["body"] | ~noun)
     rules.takes_along(kind["proper"] & kind["body"][body], rules.batch.index, body)  # 日本経済新聞 is not 経済新聞
+    # 銚子市漁協 is not 銚子市, nor Jリーグ J.
+    owned = noun & ~kind["proper"] & ~kind["suffix"] & ~timely
+    rules.never_join(kind["district"] & before(noun) & after(owned), kind["particle"])
+    rules.needs_next(kind["letter"] & after(katakana))
+    rules.never_alone(kind["of"] & before(kind["titled"] | kind["proper"]))
     rules.needs_previous(kind["epithet"] & before(noun))  # 播戸選手, 消費者担当大臣
     rules.needs_next(kind["direction"] & after(noun))
     rules.fuse_with_next(kind["of"] & before(kind["numeral"] & before(kind["ordinal"])))  # 第三のビール
@@ -148,7 +147,7 @@ def _counted_lists(rules: Rules, kind: dict[str, Flags]) -> None:
     batch = rules.batch
     before, after, numeral = batch.before, batch.after, kind["numeral"]
     item = ((kind["noun"] | kind["closing"]) & ~kind["timely"]) | kind["titled"]
-    separator = (kind["comma"] | kind["and"]) & before(item) & ~before(kind["action"])
+    separator = (kind["comma"] | kind["and"] | kind["link"]) & before(item) & ~before(kind["action"])
     counts = kind["of"] & after((numeral & ~after(kind["date_unit"] | kind["age"] | numeral)) | kind["choice"])
     in_list = kind["noun"] | kind["prefix"] | kind["link"] | kind["opening"] | kind["closing"] | separator
     rules.never_join(kind["and"] & before(item) & after(item & ~numeral), numeral & before(item))  # AやB3人
@@ -173,6 +172,10 @@ def _shared_predicates(rules: Rules, kind: dict[str, Flags]) -> None:
     is_parallel = (ids[next_case] == ids[batch.index - 1]) & after(starts)[next_case]
     is_parallel &= batch.run_end(kind["verb"])[past] > next_case
     rules.takes_along(opens & is_parallel & (next_case > past), phrase, batch.index)
+    # In Aは4時まで、Bは終日, A would take B's predicate if it lost its own.
+    marker = batch.run_end(kind["particle"] & ~kind["of"] & ~after(kind["particle"]))
+    opens_topic = before(kind["comma"] & ~before(kind["timely"] | kind["topic"])) & kind["topic"][marker]
+    rules.never_join(kind["topic"], opens_topic & (batch.run_end(kind["verb"]) > marker))
     # Likewise in Aが安打、Bが生還した.
     subject, pause = kind["subject"], batch.run_end(~kind["noun"])
     is_clause = kind["noun"] & before(subject) & kind["comma"][pause] & subject[batch.run_end(subject)[pause]]
@@ -265,7 +268,7 @@ def _punctuation(rules: Rules, kind: dict[str, Flags], opener: Ints) -> None:
     closer = batch.run_end(closing)
     rules.fuse_with_previous(kind["aside"][opener] & (opener < batch.index) & (batch.index <= closer[opener]))
     # An aside may go, but the particle or comma after it belongs to the word before it.
-    after_aside = kind["past_aside"] & (comma | kind["auxiliary"] | (kind["particle"] & ~kind["of"]))
+    after_aside = kind["past_aside"] & (comma | kind["link"] | kind["auxiliary"] | (kind["particle"] & ~kind["of"]))
     rules.takes_along(after_aside & ~kind["date_unit"][opener - 1], np.maximum(opener - 1, batch.first), batch.index)
     # A short quotation that ends in a noun is a title or a term.
     titled = opening[opener] & ~kind["aside"][opener] & (closing & before(kind["noun"]))[closer] & (closer - opener < 9)

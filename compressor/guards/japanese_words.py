@@ -60,12 +60,12 @@ classes = WordClasses(
         "te": lambda word: word.text in ("て", "で") and word.tag == "助詞-接続助詞",
         "formal": _among(
             "こと 事 もの ため 為 よう 際 うち ほか わけ はず ところ 疑い "
-            "つい よる よっ より おい おけ 対し 対する 関し 関する とも 通り とおり"
+            "つい よる よれ よっ より おい おけ 対し 対する 関し 関する とも 通り とおり"
         ),
         "completed": _among(
             "予定 方針 見通し 見込み 模様 展開 形 必要 恐れ おそれ 可能 考え 意向 場合 結果 後 前 一方 "
             "条件 様子 限り 趣旨 旨 内容 理由 状態 目的 立場 見解 見方 認識 判断 姿勢 姿 際 時点 直後 直前 途中 最中 "
-            "例 ケース 点 部分 動き 声 意見"
+            "例 ケース 点 部分 動き 声 意見 人 者"
         ),
         "qualifies": _among(
             "うち ほか 近郊 付近 周辺 沖 近く 一部 未遂 疑惑 容疑 候補 以外 予定 半分 "
@@ -86,6 +86,7 @@ classes = WordClasses(
         "occasion": _among("週 年 月 日 夜 翌 前 後 間 際 場 他 中 うち ため 為"),
         "state": _among("入り 不良 安 不明 不足 不能 出身 生まれ 違反 総額 総数 廃止"),
         "body": _among("銀行 学園 学院 大学 高校 新聞 日報 電力 航空 鉄道 放送 通信 証券 工業 製薬 電機 商事 公社 駅"),
+        "district": _among("市 県 都 府 町 村 区 州"),
         "proper": _tagged("名詞-固有名詞"),
         "this": _among("これ それ"),
         "solely": _among("だけ のみ"),
@@ -110,7 +111,7 @@ classes = WordClasses(
         "relates": lambda word: word.lemma in _RELATING,
         "only_then": _among("初めて はじめて"),
         "since": _among("以来 以降"),
-        "clause_noun": _among("通り どおり とおり ため 為 代わり おかげ せい"),
+        "clause_noun": _among("通り どおり とおり ため 為 代わり おかげ せい 一緒"),
         "may": _among("しれ 知れ"),
         "whether": _among("か"),
         "fact": _among("こと 事 もの の"),
@@ -139,6 +140,7 @@ classes = WordClasses(
         ),
         "katakana": _matches(r"[ァ-ヺー]+"),
         "latin": _matches(r"[A-Za-zÀ-ɏ0-9]+"),
+        "letter": _matches("[A-Z]"),
         "one_kanji": _matches(r"[一-鿿々ヶ]"),
         "person": _tagged("名詞-固有名詞-人名"),
         "titled": _among(
