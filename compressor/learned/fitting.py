@@ -62,7 +62,8 @@ def fit_learned(
     start: Learned, batch: Batch, evidence: Evidence, words: Scorer, references: Sequence[Sequence[Sequence[int]]]
 ) -> Learned:
     """The network, if there is one, stays as it is; its scale and everything else are fitted."""
-    terms = start.given_terms(batch, evidence, words, np.full(len(references), OWN_LENGTH))
+    rates = np.full(len(references), OWN_LENGTH)
+    terms = start.given_terms(batch, evidence, words, rates, np.zeros(len(rates), np.bool_))
     given = np.stack([step_scores(batch, [term]) for term in terms])
     features = linear.features_of(token_attributes(batch, evidence.word_weights), batch.bounds)
     wanted = reference_shares(batch, references)

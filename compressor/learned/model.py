@@ -14,7 +14,7 @@ from compressor.learned.chances import word_chances
 from compressor.learned.network import Network
 from compressor.paper import Evidence
 from corpora.files import reading_arrays, write_arrays
-from corpora.kernels import Floats, Singles
+from corpora.kernels import Flags, Floats, Singles
 from lmkit.scorers import PatchedScorer, Scorer
 
 VERSION = 1
@@ -47,7 +47,11 @@ class Learned:
     @classmethod
     def load(cls, path: Path) -> Learned:
         with reading_arrays(path, VERSION) as stored:
-            network = Network(stored["graph"].tobytes(), stored["vocabulary"]) if "graph" in stored else None
+            network = None
+            if "graph" in stored:
+                network = Network(
+                    stored["graph"].tobytes(), stored["vocabulary"], stored["embedding"].astype(np.float32)
+                )
             features = stored["features"].astype(np.float32).reshape(1 << linear.WEIGHT_BITS)
             return cls(features, stored["scales"].reshape(3), network, *stored["decision"].tolist())
 
@@ -55,21 +59,25 @@ class Learned:
         arrays = {"features": self.features.astype(np.float16), "scales": self.scales}
         if self.network:
             arrays |= {"graph": np.frombuffer(self.network.graph, np.uint8), "vocabulary": self.network.vocabulary}
+            arrays["embedding"] = self.network.embedding.astype(np.float16)
         write_arrays(path, VERSION, decision=[self.agreement, self.threshold], **arrays)
 
-    def given_terms(self, batch: Batch, evidence: Evidence, words: Scorer, rates: Floats) -> list[Term]:
+    def given_terms(
+        self, batch: Batch, evidence: Evidence, words: Scorer, rates: Floats, cautious: Flags
+    ) -> list[Term]:
         """The terms of which only the scale is fitted to pairs, unscaled."""
         terms = [
             Term("plm", None, PatchedScorer(words, PLM_WEIGHT).patch(batch.words, evidence.bigrams)),
             Term("pos", None, evidence.by_tags(evidence.tag_bigrams.astype(np.float32), batch)),
         ]
-        return [*terms, Term("network", *self.network.scores(batch, rates))] if self.network else terms
+        return [*terms, Term("network", *self.network.scores(batch, rates, cautious))] if self.network else terms
 
     def terms(
         self, batch: Batch, evidence: Evidence, words: Scorer, rates: Floats, barriers: Singles, wary: bool
     ) -> list[Term]:
-        """If `wary`, the gaps that are unlikely even at these rates, where they are heavy, are added to `barriers`."""
-        terms = self.given_terms(batch, evidence, words, rates)
+        """If `wary`, cutting arcs costs more at light rates, and at heavy ones unlikely gaps join `barriers`."""
+        heavy = rates < HEAVY_RATE
+        terms = self.given_terms(batch, evidence, words, rates, wary & ~heavy)
         for term, scale in zip(terms, self.scales.astype(np.float32), strict=False):
             for scores in term[1:]:
                 if scores is not None:
@@ -80,7 +88,7 @@ class Learned:
             terms.append(Term("features", *found))
         scores = step_scores(batch, [*terms, Term("guards", None, barriers)])
         # Only a network is told the rate. To the other terms, every long gap is unlikely.
-        least = np.where((rates < HEAVY_RATE) & (wary and self.network is not None), LEAST_GAP_CHANCE, 0.0)
+        least = np.where(heavy & (wary and self.network is not None), LEAST_GAP_CHANCE, 0.0)
         chances = word_chances(scores, batch.bounds, batch.pair_bounds, least, barriers)
         return [*terms, Term("agreement", np.float32(self.agreement) * (chances - np.float32(self.threshold)))]
 

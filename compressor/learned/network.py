@@ -9,7 +9,7 @@ import numpy as np
 
 from compressor.batch import Batch
 from compressor.learned.attributes import COLUMNS, own_attributes
-from corpora.kernels import Floats, Ints, Singles, kernel
+from corpora.kernels import Flags, Floats, Ints, Singles, kernel
 
 INPUTS = [COLUMNS[name] for name in ("word", "tag", "form", "ending", "start", "shape")]
 UNKNOWN, BEGIN, END = range(3)
@@ -26,8 +26,8 @@ def rows_of(attributes: Ints, vocabulary: Ints) -> Ints:
 
 
 def framed(rows: Ints, starts: Ints, length: int) -> Ints:
-    """Sentence x node x input, for sentences of one length, with <s> and </s>."""
-    inputs = np.empty((len(starts), length + 2, rows.shape[1]), np.int64)
+    """The rows of sentences of one length, by sentence and node, with <s> and </s>."""
+    inputs = np.empty((len(starts), length + 2, *rows.shape[1:]), np.int64)
     inputs[:, 0], inputs[:, 1:-1], inputs[:, -1] = BEGIN, rows[starts[:, None] + np.arange(length)], END
     return inputs
 
@@ -61,17 +61,25 @@ def _session(graph: bytes, process: int) -> Any:
 
 @dataclass(frozen=True)
 class Network:
-    graph: bytes  # ONNX: (rows, rates) to (word scores, pair scores [sentence, j, i])
+    graph: bytes  # ONNX: (vectors [node, sentence], rates, cautious) to (word scores, pair scores [sentence, j, i])
     vocabulary: Ints
+    embedding: Singles  # a word's vector is the sum of its attributes' rows
 
-    def scores(self, batch: Batch, rates: Floats) -> tuple[Singles, Singles]:
-        """Word scores and packed pair scores, given the share of each sentence to keep."""
+    def scores(self, batch: Batch, rates: Floats, cautious: Flags) -> tuple[Singles, Singles]:
+        """Word scores and packed pair scores, given the share of each sentence to keep.
+
+        A `cautious` sentence pays more for each arc that a gap cuts.
+        """
         session, lengths = _session(self.graph, os.getpid()), batch.tokens.lengths
-        rows = rows_of(own_attributes(batch.tokens.words)[:, INPUTS], self.vocabulary)[batch.tokens.ids]
+        rows = rows_of(own_attributes(batch.tokens.words)[:, INPUTS], self.vocabulary)
+        rows = np.vstack([np.tile(np.arange(END + 1)[:, None], len(INPUTS)), rows])
+        vectors, ids = self.embedding[rows.T].sum(0), batch.tokens.ids + END + 1
+        settings = {"rates": rates.astype(np.float32), "cautious": cautious.astype(np.float32)}
         words, pairs = np.empty(batch.bounds[-1], np.float32), np.empty(batch.pair_bounds[-1], np.float32)
         for length in np.unique(lengths).tolist():
             chosen = np.flatnonzero(lengths == length)
-            inputs = {"rows": framed(rows, batch.bounds[chosen], length), "rates": rates[chosen].astype(np.float32)}
+            inputs = {name: values[chosen] for name, values in settings.items()}
+            inputs["vectors"] = vectors.take(framed(ids, batch.bounds[chosen], length).T, 0)
             own_words, own_pairs = session.run(None, inputs)
             _pack(own_words, own_pairs, batch.bounds[chosen], batch.pair_bounds[chosen], words, pairs)
         return words, pairs

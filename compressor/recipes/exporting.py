@@ -10,15 +10,13 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import onnx
 import torch
-from onnx import numpy_helper
 from onnxruntime.quantization import quantize_dynamic
 from torch import nn
 from torch.nn import functional
 
-from compressor.learned.network import INPUTS, Network
+from compressor.learned.network import Network
 from compressor.recipes.student import Student
 
 _SATURATED = 30.0
@@ -60,8 +58,8 @@ def _pinned(student: Student) -> Student:
 
 
 def export(student: Student) -> Network:
-    axes = {"rows": {0: "sentences", 1: "nodes"}, "rates": {0: "sentences"}}
-    example = torch.zeros((1, 5, len(INPUTS)), dtype=torch.int64), torch.zeros(1)
+    axes = {"vectors": {0: "nodes", 1: "sentences"}, "rates": {0: "sentences"}, "cautious": {0: "sentences"}}
+    example = torch.zeros((5, 1, student.shape.embedding)), torch.zeros(1), torch.zeros(1)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "network.onnx")
         torch.onnx.export(
@@ -72,14 +70,5 @@ def export(student: Student) -> Network:
         # With seven-bit weights, sums cannot overflow on processors that lack VNNI.
         quantize_dynamic(path, path, nodes_to_quantize=chosen, per_channel=True, reduce_range=True)
         model = onnx.load(path)
-    _halve_large_weights(model.graph)
-    return Network(model.SerializeToString(), student.vocabulary)
-
-
-def _halve_large_weights(graph: Any) -> None:
-    """They are stored at half precision, and widened when the graph is loaded."""
-    for weight in graph.initializer:
-        if (values := numpy_helper.to_array(weight)).size > 5000 and values.dtype == np.float32:
-            name = weight.name
-            weight.CopyFrom(numpy_helper.from_array(values.astype(np.float16), f"{name}.half"))
-            graph.node.insert(0, onnx.helper.make_node("Cast", [weight.name], [name], to=onnx.TensorProto.FLOAT))
+    embedding = student.embedding.weight.half().float().numpy(force=True)  # as it will be stored
+    return Network(model.SerializeToString(), student.vocabulary, embedding)

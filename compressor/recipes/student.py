@@ -44,6 +44,7 @@ class Student(nn.Module):
     shape: ClassVar[Shape]
     state_readers: ClassVar[tuple[str, ...]]  # the linear layers that take the reader's states when compressing
     strictness: ClassVar[float]  # what cutting a needed arc costs when compressing, beyond its learned price
+    caution: ClassVar[float]  # and what it costs beyond that, where a limit leaves room to choose
     needs_weight: ClassVar[float]  # in the loss
 
     def __init__(self, vocabulary: Ints) -> None:
@@ -67,9 +68,9 @@ class Student(nn.Module):
     def set_extra_state(self, state: Any) -> None:
         self.vocabulary = state.numpy()
 
-    def read(self, rows: Any) -> Any:
-        words = self.dropout(self.embedding(rows).sum(2))
-        return self.dropout(self.reader(words.transpose(0, 1))[0].transpose(0, 1))
+    def read(self, vectors: Any) -> Any:
+        """From each node's vectors to each sentence's states."""
+        return self.dropout(self.reader(self.dropout(vectors))[0].transpose(0, 1))
 
     def digest(self, states: Any) -> Digest:
         raise NotImplementedError
@@ -77,7 +78,7 @@ class Student(nn.Module):
     def own_loss(self, digest: Digest, lessons: Sequence[Lesson]) -> Any:
         raise NotImplementedError
 
-    def score(self, digest: Digest, rates: Any) -> tuple[Any, Any]:
+    def score(self, digest: Digest, rates: Any, cautious: Any = 0) -> tuple[Any, Any]:
         """Word scores, and pair scores [sentence, j, i], which are 0 for neighbours."""
         free = (rates == OWN_LENGTH).float()[:, None]
         nearness = (1 - (rates[:, None] * (_KNOTS - 1) - torch.arange(_KNOTS)).abs()).relu() * (1 - free)
@@ -87,19 +88,20 @@ class Student(nn.Module):
         )
         if not self.training:
             # The less must go, the more of it is fillers and parts of phrases, which the trees say little about.
-            strictness = self.strictness * ((1 - rates) / 0.7).clamp(max=1)
+            strictness = self.strictness * ((1 - rates) / 0.7).clamp(max=1) + self.caution * cautious
             prices = prices + strictness[:, None, None] * digest.needs.sigmoid()
         pairs = (right @ left.transpose(1, 2)).float() + before_gap.transpose(1, 2) + after_gap
         return words[..., 0], pairs * later_than(rated.shape[1], 1) - _cut_arcs(digest.arcs, prices)
 
-    def forward(self, rows: Any, rates: Any) -> tuple[Any, Any]:
-        return self.score(self.digest(self.read(rows)), rates)
+    def forward(self, vectors: Any, rates: Any, cautious: Any) -> tuple[Any, Any]:
+        return self.score(self.digest(self.read(vectors)), rates, cautious)
 
     def loss(self, lessons: Sequence[Lesson]) -> Any:
         length = len(lessons[0].attributes)
         rows = rows_of(np.concatenate([lesson.attributes for lesson in lessons]), self.vocabulary)
         rows[self.random.random(len(rows)) < 0.06, 0] = UNKNOWN
-        states = self.read(torch.from_numpy(framed(rows, np.arange(len(lessons)) * length, length)))
+        vectors = self.embedding(torch.from_numpy(framed(rows, np.arange(len(lessons)) * length, length))).sum(2)
+        states = self.read(vectors.transpose(0, 1))
         digest = self.digest(states)
         loss = self._compression_loss(digest, lessons) + self._imitation_loss(states, lessons)
         if bonds := bonds_of(lessons):

@@ -23,7 +23,8 @@ class EnglishStudent(Student):
 
     shape = Shape(24_000, 80, 160, 3, 0.15)
     state_readers = ("inner", "attachment", "judging.0")
-    strictness, needs_weight, headline_pull, headline_threshold = 2.0, 0.3, 9.0, 0.47
+    strictness, caution, needs_weight = 2.0, 6.0, 0.3
+    headline_pull, headline_threshold = 9.0, 0.47
 
     def __init__(self, vocabulary: Ints) -> None:
         super().__init__(vocabulary)
@@ -38,8 +39,8 @@ class EnglishStudent(Student):
         chances = (child @ head.transpose(1, 2)).float().softmax(2)
         return Digest(self.inner(states), chances.transpose(1, 2) * (later + later.T), needs, headline)
 
-    def score(self, digest: Digest, rates: Any) -> tuple[Any, Any]:
-        words, pairs = super().score(digest, rates)
+    def score(self, digest: Digest, rates: Any, cautious: Any = 0) -> tuple[Any, Any]:
+        words, pairs = super().score(digest, rates, cautious)
         pull = (not self.training) * self.headline_pull * digest.own[..., 1].mean(1).sigmoid() * (rates == OWN_LENGTH)
         return words + pull[:, None] * (digest.own[..., 0].sigmoid() - self.headline_threshold), pairs
 
@@ -63,7 +64,7 @@ class JapaneseStudent(Student):
 
     shape = Shape(18_000, 80, 94, 2, 0.18)
     state_readers = ("inner", "attachment.0")
-    strictness, needs_weight = 3.0, 0.6
+    strictness, caution, needs_weight = 3.0, 0.0, 0.6
 
     def __init__(self, vocabulary: Ints) -> None:
         super().__init__(vocabulary)

@@ -9,6 +9,7 @@ import compressor
 import lmkit
 from compressor import Compressor
 from compressor.folder import SHIPPED
+from compressor.learned.network import Network
 from corpora import parallel
 from corpora.pairs import read_pairs
 
@@ -64,6 +65,16 @@ def test_a_ceiling_forces_no_unlikely_gap(shipped, monkeypatch, text, words, nee
     assert needed in result.text and not result.fits
     monkeypatch.setattr("compressor.learned.model.LEAST_GAP_CHANCE", 0.0)
     assert shipped.compress(text, words=words).fits
+
+
+@pytest.mark.parametrize(
+    ("options", "is_dearer"),
+    [({"rate": 0.8}, True), ({"rate": 0.8, "exact": True}, False), ({"rate": 0.4}, False), ({}, False)],
+)
+def test_cut_arcs_cost_more_under_a_light_ceiling(shipped, sentences, monkeypatch, options, is_dearer):
+    score, scores = shipped.compress(sentences[-1], **options).score, Network.scores
+    monkeypatch.setattr(Network, "scores", lambda self, batch, rates, cautious: scores(self, batch, rates, 0 * rates))
+    assert (shipped.compress(sentences[-1], **options).score != score) == is_dearer
 
 
 def test_sentences_share_one_limit(shipped, sentences):

@@ -1,10 +1,18 @@
 from itertools import combinations, product
 
+import numpy as np
 import pytest
 
 torch = pytest.importorskip("torch", reason="needs the train extra")
 
+from compressor.batch import Batch  # noqa: E402
+from compressor.learned.attributes import own_attributes  # noqa: E402
+from compressor.learned.network import INPUTS, framed, rows_of  # noqa: E402
+from compressor.recipes import sources  # noqa: E402
+from compressor.recipes.exporting import export  # noqa: E402
+from compressor.recipes.lessons import Lesson  # noqa: E402
 from compressor.recipes.student import _cut_arcs, _surprise  # noqa: E402
+from compressor.recipes.students import STUDENTS  # noqa: E402
 from compressor.recipes.teacher import _outcomes  # noqa: E402
 from corpora.tokens import Word  # noqa: E402
 
@@ -31,3 +39,24 @@ def test_the_chances_of_all_compressions_sum_to_one():
     kept = torch.tensor(list(product([False, True], repeat=4)))
     words, pairs = torch.randn(1, 6).expand(16, -1), torch.randn(1, 6, 6).expand(16, -1, -1)
     assert float((-_surprise(words, pairs, kept)).exp().sum()) == pytest.approx(1, abs=1e-5)
+
+
+@pytest.mark.parametrize(("language", "text"), [("en", "The old dog slept ."), ("ja", "県は工事を始めた。")])
+def test_an_exported_network_scores_as_the_trained_one(language, text):
+    torch.manual_seed(0)
+    batch = Batch(sources.analyse(language, [text]), language)
+    attributes = own_attributes(batch.tokens.words)[:, INPUTS][batch.tokens.ids]
+    student, kept = STUDENTS[language](np.unique(attributes)), np.arange(len(attributes)) != 1
+    optimiser = torch.optim.Adam(student.parameters(), 3e-3)
+    for _ in range(8):
+        optimiser.zero_grad()
+        student.loss([Lesson(attributes, [kept], [kept], is_lead=True)]).backward()
+        optimiser.step()
+    rows = framed(rows_of(attributes, student.vocabulary), np.zeros(1, np.int64), len(attributes))
+    vectors = student.embedding(torch.from_numpy(rows)).sum(2).transpose(0, 1)
+    with torch.no_grad():
+        words, pairs = student.eval()(vectors, torch.tensor([0.8]), torch.ones(1))
+    found_words, found_pairs = export(student).scores(batch, np.array([0.8]), np.array([True]))
+    # Export clips the vectors and rounds the weights.
+    for found, wanted in (found_words, words[0, 1:-1]), (found_pairs, pairs[0][np.tril_indices(rows.shape[1], -1)]):
+        assert found == pytest.approx(wanted.numpy(), abs=0.03 * float(wanted.abs().max()))
