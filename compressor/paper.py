@@ -29,13 +29,13 @@ class Evidence(NamedTuple):
     positions: Floats
     bigrams: Singles  # packed
     tags: list[str]  # <s>, the batch's tags, </s>
-    token_tags: Ints  # indices into `tags`
+    token_tags: Ids  # indices into `tags`
     tag_bigrams: Floats  # tags x tags
 
     def by_tags(self, table: NDArray[Any], batch: Batch) -> NDArray[Any]:
         """For each packed step, its entry in a tags x tags table."""
         pairs = np.empty(batch.pair_bounds[-1], table.dtype)
-        _look_up_pairs(np.ascontiguousarray(table.T), self.token_tags.astype(np.uint32), batch.bounds, pairs)
+        _look_up_pairs(np.ascontiguousarray(table.T), self.token_tags, batch.bounds, pairs)
         return pairs
 
 
@@ -59,7 +59,7 @@ def gather_evidence(
     labels = batch.tokens.labels("pos")
     numbers = {tag: number for number, tag in enumerate(dict.fromkeys(labels), 1)}
     tags, size = list(numbers), len(numbers)
-    token_tags = np.array([numbers[tag] for tag in labels], np.int64)[batch.tokens.ids]
+    token_tags = np.array([numbers[tag] for tag in labels], np.uint32)[batch.tokens.ids]
     # In a sentence that holds every tag twice, every tag comes before every other.
     table = np.zeros((size + 2, size + 2))
     table[:-1, 1:] = pos.pair_scores(tags + tags)[: size + 1, size + 1 :]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from corpora.kernels import Bytes, Flags, Floats, Ids, Ints, Number, Singles, inline, kernel
-from corpora.numbering import hash_lines, hash_spans, split_words
+from corpora.numbering import as_bytes, hash_lines, hash_spans, split_words
 from lmkit.formats import lookup
 
 _AHEAD = 12
@@ -94,7 +94,7 @@ def score_text(cells: Ids, tables: Ints, text: Bytes, begin: int, end: int) -> t
 @kernel
 def total_score(cells: Ids, tables: Ints, text: bytes, begin: int, end: int) -> float:
     """Handing arrays to and from Python costs more than scoring a sentence, so this takes and gives none."""
-    return float(score_text(cells, tables, np.frombuffer(text, np.uint8), begin, end)[0].sum())
+    return float(score_text(cells, tables, as_bytes(text), begin, end)[0].sum())
 
 
 @kernel

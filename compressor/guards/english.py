@@ -44,11 +44,11 @@ def _numbers(rules: Rules, kind: dict[str, Flags]) -> None:
     amount = opens | (kind["a"] & after(number | kind["vague_number"]))  # "more than a dozen"
     bound = kind["bound"] & after(amount) & (~kind["range"] | before(kind["comparative"]))
     bound |= kind["least"] & after(kind["weekday"] | month)
+    rules.fuse_with_next(bound | (kind["comparative"] & after(bound)))
     as_many_as = kind["as"] & after(kind["quantity"] & after(kind["as"] & after(amount)))
     rules.fuse_with_next(as_many_as | before(as_many_as) | before(before(as_many_as)))
     rules.needs_previous(number & before(kind["recent"]))  # "in the past 10 days" is not "in 10 days"
     rules.never_join(kind["a"], number & after(kind["noun"]) & before(kind["modifier"]))  # "a record seven shows"
-    rules.fuse_with_next(bound | (kind["comparative"] & after(bound)))
     between = kind["range"] & before(number | (unit & after(kind["to"]))) & after(opens)
     rules.fuse_with_previous(between | before(between))
     # What is counted takes its number with it: "two rolling mills" may become "two mills", never "two".

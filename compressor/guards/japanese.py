@@ -16,8 +16,9 @@ def add_rules(rules: Rules) -> Flags:
     _numbers(rules, kind)
     _words_and_names(rules, kind)
     _counted_lists(rules, kind)
-    _shared_predicates(rules, kind)
-    _negation(rules, kind, _predicates(rules, kind))
+    next_verb = rules.batch.run_end(kind["verb"])
+    _shared_predicates(rules, kind, next_verb)
+    _negation(rules, kind, _predicates(rules, kind, next_verb))
     _punctuation(rules, kind, opener)
     return kind["pronoun"]
 
@@ -158,7 +159,7 @@ def _counted_lists(rules: Rules, kind: dict[str, Flags]) -> None:
     )
 
 
-def _shared_predicates(rules: Rules, kind: dict[str, Flags]) -> None:
+def _shared_predicates(rules: Rules, kind: dict[str, Flags], next_verb: Ints) -> None:
     """In Aで5人、Bで3人が倒れた, the first amount goes only with its own Aで."""
     batch = rules.batch
     before, after, numeral, case = batch.before, batch.after, kind["numeral"], kind["case"] & ~kind["of"]
@@ -170,12 +171,12 @@ def _shared_predicates(rules: Rules, kind: dict[str, Flags]) -> None:
     next_case = batch.run_end(case & ~before(case))[past]
     ids = batch.tokens.ids
     is_parallel = (ids[next_case] == ids[batch.index - 1]) & after(starts)[next_case]
-    is_parallel &= batch.run_end(kind["verb"])[past] > next_case
+    is_parallel &= next_verb[past] > next_case
     rules.takes_along(opens & is_parallel & (next_case > past), phrase, batch.index)
     # In Aは4時まで、Bは終日, A would take B's predicate if it lost its own.
     marker = batch.run_end(kind["particle"] & ~kind["of"] & ~after(kind["particle"]))
     opens_topic = before(kind["comma"] & ~before(kind["timely"] | kind["topic"])) & kind["topic"][marker]
-    rules.never_join(kind["topic"], opens_topic & (batch.run_end(kind["verb"]) > marker))
+    rules.never_join(kind["topic"], opens_topic & (next_verb > marker))
     # Likewise in Aが安打、Bが生還した.
     subject, pause = kind["subject"], batch.run_end(~kind["noun"])
     is_clause = kind["noun"] & before(subject) & kind["comma"][pause] & subject[batch.run_end(subject)[pause]]
@@ -183,7 +184,7 @@ def _shared_predicates(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.takes_along(is_clause, phrase, batch.index)
 
 
-def _predicates(rules: Rules, kind: dict[str, Flags]) -> Flags:
+def _predicates(rules: Rules, kind: dict[str, Flags], next_verb: Ints) -> Flags:
     """Endings stay on their own stems, and particles on nouns. Gives the tokens that continue a predicate."""
     before, after = rules.batch.before, rules.batch.after
     verb, auxiliary, particle = kind["verb"], kind["auxiliary"], kind["particle"]
@@ -216,7 +217,7 @@ def _predicates(rules: Rules, kind: dict[str, Flags]) -> Flags:
     ends_clause = (kind["fact"] & kind["formal"]) | (kind["completed"] & before(kind["adnominal"]))
     rules.never_join(~(kind["action"] & after(kind["do"])) & ~kind["final_form"], particle & before(ends_clause))
     modifies = after(kind["of"]) | (~kind["timely"] & ~kind["counter"] & ~kind["numeral"] & after(kind["noun"]))
-    rules.resumes_by(kind["noun"] & modifies, rules.batch.run_end(verb))
+    rules.resumes_by(kind["noun"] & modifies, next_verb)
     rules.never_join(kind["final_form"] & after(particle), verb)
     # 見送りに来たが、耳に cannot become 見送りに来た耳に.
     rules.never_join(kind["final_form"] & after(kind["conjunctive"] | kind["fact"]), kind["noun"] & ~kind["formal"])
