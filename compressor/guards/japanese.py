@@ -15,7 +15,7 @@ def add_rules(rules: Rules) -> Flags:
     kind["past_aside"] = rules.batch.before(kind["closing"] & kind["aside"][opener])
     _numbers(rules, kind)
     _words_and_names(rules, kind)
-    _counted_lists(rules, kind)
+    _lists(rules, kind)
     next_verb = rules.batch.run_end(kind["verb"])
     _shared_predicates(rules, kind, next_verb)
     _negation(rules, kind, _predicates(rules, kind, next_verb))
@@ -108,6 +108,7 @@ def _words_and_names(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.needs_previous(kind["body"] & before(noun & ~timely) & ~after(kind["suffix"]))  # 北洋銀行
     body = rules.batch.run_end(kind["body"] | ~noun)
     rules.takes_along(kind["proper"] & kind["body"][body], rules.batch.index, body)  # 日本経済新聞 is not 経済新聞
+    rules.fuse_with_next(kind["ministry_start"] & after(kind["ministry_end"]))  # 文部科学相
     # 銚子市漁協 is not 銚子市, nor Jリーグ J.
     owned = noun & ~kind["proper"] & ~kind["suffix"] & ~timely
     rules.never_join(kind["district"] & before(noun) & after(owned), kind["particle"])
@@ -143,20 +144,26 @@ def _words_and_names(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.needs_previous(katakana & before(link & before(katakana)) & ~personal)
 
 
-def _counted_lists(rules: Rules, kind: dict[str, Flags]) -> None:
+def _lists(rules: Rules, kind: dict[str, Flags]) -> None:
     """In A、B、Cの3件, AとBのいずれか and A、Bを除く, the list stays or goes whole."""
     batch = rules.batch
     before, after, numeral = batch.before, batch.after, kind["numeral"]
     item = ((kind["noun"] | kind["closing"]) & ~kind["timely"]) | kind["titled"]
-    separator = (kind["comma"] | kind["and"] | kind["link"]) & before(item) & ~before(kind["action"])
+    separator = (kind["comma"] | kind["and"] | kind["link"]) & before(item)
     counts = kind["of"] & after((numeral & ~after(kind["date_unit"] | kind["age"] | numeral)) | kind["choice"])
-    in_list = kind["noun"] | kind["prefix"] | kind["link"] | kind["opening"] | kind["closing"] | separator
     rules.never_join(kind["and"] & before(item) & after(item & ~numeral), numeral & before(item))  # AやB3人
     rules.needs_previous(kind["choice"] & before(kind["of"]))
-    list_end = batch.run_end(~in_list)
-    rules.takes_along(
-        separator & (counts | after(kind["except"]))[list_end], batch.run_start(~before(in_list)), list_end
-    )
+    # Before a count, 発表、 more often ends a clause than an item.
+    for own, closes in (separator & ~before(kind["action"]), counts), (separator, after(kind["except"])):
+        in_list = kind["noun"] | kind["prefix"] | kind["link"] | kind["opening"] | kind["closing"] | own
+        list_end = batch.run_end(~in_list)
+        rules.takes_along(own & closes[list_end], batch.run_start(~before(in_list)), list_end)
+    # Without the item after it, the と of AはBとCを襲った would mean "together with".
+    item_end = batch.run_end(after((kind["particle"] & ~kind["of"]) | kind["comma"] | kind["verb"] | kind["auxiliary"]))
+    next_end = item_end[np.minimum(batch.index + 1, batch.last)]
+    opens_item = (item & ~kind["formal"] & ~numeral) | kind["determiner"] | kind["prefix"] | kind["opening"]
+    joins = kind["and"] & ~kind["of"] & (before(item & kind["noun"]) | kind["past_aside"]) & after(opens_item)
+    rules.resumes_by(joins & after(kind["particle"] | kind["comma"])[next_end], next_end)
 
 
 def _shared_predicates(rules: Rules, kind: dict[str, Flags], next_verb: Ints) -> None:
@@ -177,6 +184,7 @@ def _shared_predicates(rules: Rules, kind: dict[str, Flags], next_verb: Ints) ->
     marker = batch.run_end(kind["particle"] & ~kind["of"] & ~after(kind["particle"]))
     opens_topic = before(kind["comma"] & ~before(kind["timely"] | kind["topic"])) & kind["topic"][marker]
     rules.never_join(kind["topic"], opens_topic & (next_verb > marker))
+    rules.never_join(kind["topic"] & after(numeral | kind["date_word"]), opens_topic)
     # Likewise in Aが安打、Bが生還した.
     subject, pause = kind["subject"], batch.run_end(~kind["noun"])
     is_clause = kind["noun"] & before(subject) & kind["comma"][pause] & subject[batch.run_end(subject)[pause]]

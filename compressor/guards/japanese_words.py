@@ -86,6 +86,8 @@ classes = WordClasses(
         "occasion": _among("週 年 月 日 夜 翌 前 後 間 際 場 他 中 うち ため 為"),
         "state": _among("入り 不良 安 不明 不足 不能 出身 生まれ 違反 総額 総数 廃止"),
         "body": _among("銀行 学園 学院 大学 高校 新聞 日報 電力 航空 鉄道 放送 通信 証券 工業 製薬 電機 商事 公社 駅"),
+        "ministry_start": _among("文部 厚生 経済 国土 農林"),
+        "ministry_end": _among("科学 労働 産業 交通 水産"),
         "district": _among("市 県 都 府 町 村 区 州"),
         "proper": _tagged("名詞-固有名詞"),
         "this": _among("これ それ"),
