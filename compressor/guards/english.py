@@ -112,6 +112,8 @@ def _negation(rules: Rules, kind: dict[str, Flags]) -> None:
     # "Not on them but on us" cannot stop halfway.
     contrasts = kind["verb_negation"] & after(kind["preposition"])
     rules.completes(kind["but"], contrasts, negation | kind["finite"] | kind["pause"])
+    but = batch.run_end(kind["but"] | kind["finite"])
+    rules.takes_along(contrasts & (kind["but"] & after(kind["preposition"]))[but], batch.index, but)
     rules.keep(kind["verb_negation"] & after(kind["pause"]) & before(kind["auxiliary"] | kind["modal"]))
 
 
@@ -186,7 +188,8 @@ def _joins(rules: Rules, kind: dict[str, Flags]) -> None:
     completion = before(relates) & (kind["noun"] | article | kind["gerund"]) & ~dated
     rules.never_join(kind["verb"] | kind["participle"] | kind["noun"], completion)
     rules.never_alone(kind["nominative"] & ~before(kind["and"]))
-    rules.never_join(kind["one_name"] & after(kind["and"] | kind["comma"]), kind["plural_verb"] & before(kind["noun"]))
+    plural_verb = kind["plural_verb"] & before(kind["noun"])
+    rules.never_join(kind["one_name"] & after(kind["and"] | kind["comma"]), plural_verb | before(plural_verb))
     rules.never_alone(kind["preposition"] & ~kind["that"] & ~after(kind["weekday"] | kind["month"]))
     # "In a curt letter" cannot become "In letter".
     noun_end = rules.batch.run_end(~after(kind["noun"] | kind["modifier"]) | (kind["noun"] & ~after(kind["noun"])))

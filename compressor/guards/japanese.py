@@ -57,6 +57,7 @@ def _numbers(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.fuse_with_next(kind["of"] & before(numeral) & after(kind["noun"]))  # 204の国
     rules.fuse_with_next(numeral & after(kind["of"] & after(kind["noun"])))
     rules.needs_previous(kind["particle"] & before(kind["until"] & before(unit | kind["timely"])))  # 9日までに
+    rules.needs_previous(kind["or_more"] & before(kind["particle"]))  # これまで以上に
     # AからBにかけて and 震度4から1 cannot lose their start, nor 平年より12日遅い what it is measured from.
     range_end = rules.batch.run_end(kind["spanning"] | kind["comma"] | kind["verb"])
     rules.takes_along(kind["from"] & kind["spanning"][range_end], rules.batch.index, range_end)

@@ -102,7 +102,7 @@ classes = WordClasses(
         "action": lambda word: "サ変" in word.tag,
         "adverbial": lambda word: word.tag.endswith("副詞可能"),
         "direction": _among("東 西 南 北 新"),
-        "reports": _among("伝え 報じ 報道"),
+        "reports": _among("伝え 報じ 報道 予測 予想 推測 推定 分析"),
         "ordinal": _among("第"),
         "only": _among("しか"),
         "reign": _among("世"),
@@ -130,6 +130,7 @@ classes = WordClasses(
             "以上 以下 未満 以内 以降 以前 以来 超 近く 余り あまり 前後 前 後 ぶり 目 間 半 強 弱 程度 台 代 連続 "
             "増 減"
         ),
+        "or_more": _among("以上 以下"),
         "exceeds": lambda word: word.lemma in ("越える", "超える", "上回る", "下回る", "満たす", "迫る", "当たる"),
         "months": _among("ヶ月 ヵ月 カ月 か月 ケ月 箇月 期"),
         "date_unit": _among("年 年度 月 日 時 分 秒 世紀"),
