@@ -90,19 +90,21 @@ def loss_and_gradient(
     chosen, by_step = ranges(rivals.step_bounds[paths], sizes), np.repeat(np.concatenate([slopes, -slopes]), sizes)
 
     steps, counted = rivals.steps[chosen], rivals.skips[chosen] | (not weights.is_patched)
-    by_word = np.bincount(rivals.reached[chosen] + 1, by_step, len(batch.index) + 1)[1:] * evidence.word_weights
+    reached, size = rivals.reached[chosen], len(evidence.tags)
+    by_word = np.bincount(reached + 1, by_step, len(batch.index) + 1)[1:] * evidence.word_weights
     densities = gaussians(evidence.positions, weights.means, weights.deviations)
     distances = (evidence.positions - weights.means[:, None]) / weights.deviations[:, None]
     scale = weights.mixture / weights.deviations
-    cells = np.arange(evidence.tag_bigrams.size, dtype=np.int32).reshape(evidence.tag_bigrams.shape)
-    tag_totals = np.bincount(evidence.by_tags(cells, batch)[steps], by_step, cells.size)
+    # A path's last step reaches </s>, so the step after it starts from <s>, whose tag is 0.
+    second = np.append(evidence.token_tags, size - 1)[reached]
+    tag_totals = np.bincount(np.roll(second * (reached >= 0), 1) * size + second, by_step, size * size)
     return float(losses.mean()), {
         "mixture": densities @ by_word,
         "means": scale * ((densities * distances) @ by_word),
         "deviations": scale * ((densities * (distances**2 - 1)) @ by_word),
         "bigram": np.array((by_step * rivals.probabilities[chosen] * counted).sum()),
         "dependency": np.array(by_step @ batch.dependencies[steps] if weights.method.endswith("+dep") else 0.0),
-        "pos": tag_totals.reshape(cells.shape) * evidence.tag_bigrams,
+        "pos": tag_totals.reshape(size, size) * evidence.tag_bigrams,
     }
 
 
