@@ -14,7 +14,7 @@ from corpora.tokens import Tokens, Word
 
 _TITLES = (
     "Mr Mrs Ms Messrs Dr Prof Sen Sens Rep Reps Gov Gen Lt Col Maj Sgt Capt Cpl Pvt Pfc Spc Cmdr Adm Det Insp Supt "
-    "Rev Hon Pres Sec Atty St Mt Ft vs v"
+    "Brig Govs Drs Rev Hon Pres Sec Atty St Mt Ft vs v"
 ).split()
 _ABBREVIATIONS = (
     "Inc Corp Co Ltd Bros Jr Sr Dept Univ Ave Blvd Rd etc approx Ph.D Jan Feb Aug Sept Sep Oct Nov Dec Ala Ariz Calif "
@@ -23,12 +23,13 @@ _ABBREVIATIONS = (
 _LETTER = r"[\w\u0300-\u036f\xad]"
 _CLITIC = rf"['’](?i:s|re|ve|ll|d|m)(?!{_LETTER})"
 _NOT = rf"(?i:n['’]t)(?!{_LETTER})"
+_DOTTED = rf"(?:(?:[A-Za-z]\.){{2,}}|(?:{'|'.join(map(re.escape, _TITLES + _ABBREVIATIONS))})\.)"
 _TOKEN = re.compile(
     rf"""(?!cannot)[A-Za-z]+(?=[ ,])
       | (?:https?://|www\.)[^\s<>"“”]*[\w/] | [\w.+-]{{1,64}}@\w[\w.-]*\w | [@\#]\w+ | -[LR][RSC]B-
-      | (?:[A-Z]-)?(?: (?:[A-Za-z]\.){{2,}} | (?:{"|".join(map(re.escape, _TITLES + _ABBREVIATIONS))})\. )(?:-\w+)*
+      | (?:[A-Za-z]++[-/])*+ {_DOTTED} (?:[-/]{_DOTTED} | -\w+)*
       | (?:Mass|Miss|Ill|Pa|La|Wash|Ore|Ark|Del)\.(?=\ ?[,)]|\ [a-z])
-      | (?:Nos?|Mar|Apr|Jun|Jul|Rs|Fig|Vol)\.(?=\ ?\d) | (?<!['’])[A-Z]\.(?=\ [\w,])
+      | (?:Nos?|Mar|Apr|Jun|Jul|Rs|Fig|Vol|Prop)\.(?=\ ?\d) | (?<!['’])[A-Z]\.(?=\ [\w,])
       | [A-Za-z]+?(?={_NOT}) | {_NOT} | {_CLITIC} | [Cc]an(?=not\b) | ['’]\d\ds\b
       | (?: (?<![\w.%)-])[-+−]?\.?(?=\d) | (?<![\w.%)-])[-−](?=[$£€]\d) [$£€] )?
         {_LETTER}+ (?: (?: [-‐‑&/] | \.(?=[a-z\d]) | (?<=\d)[,:–](?=\d) | (?!{_CLITIC})['’] ) {_LETTER}+ )*
@@ -46,7 +47,8 @@ _CLOSERS = frozenset(["''", "'", ")", "]"])
 _OPENERS = frozenset(["``", "`", "(", "["])
 _NEVER_LAST = frozenset(f"{title}." for title in [*_TITLES, "e.g", "i.e"])
 _SENTENCE_OPENERS = frozenset(
-    "The A An He She It They We I You But And This That These Those There In His Her Their However If When".split()
+    "The A An He She It They We I You But And This That These Those There In His Her Their However If When Its Our "
+    "Some Many Most Both As At On For While After Although Since Yet What Meanwhile Instead".split()
 )
 
 
@@ -89,7 +91,7 @@ def _sentence_ends(words: list[str], split: bool) -> Iterator[tuple[int, int]]:
             yield index, end
             return
         following = words[end + 1] if words[end] in _OPENERS and end + 1 < len(words) else words[end]
-        if not split or depth > words[index:end].count(")") or word in _NEVER_LAST:
+        if not split or depth > words[index:end].count(")") or word.rpartition("-")[2] in _NEVER_LAST:
             continue
         if word[0] in ".!?" and not word.startswith(".."):
             named = word == "!" and words[index - 1] in ("Yahoo", "Jeopardy")

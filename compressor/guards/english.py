@@ -122,6 +122,7 @@ def _limiters(rules: Rules, kind: dict[str, Flags]) -> None:
     batch = rules.batch
     before, after = batch.before, batch.after
     limiter = kind["limiter"] | (kind["first"] & before(kind["be"]) & after(kind["participle"]))
+    limiter |= kind["foremost"] & before(kind["possessive"] | kind["the"]) & after(kind["noun"])
     rules.needs_previous(before(limiter) & ~kind["pause"] & ~kind["stop"] & ~kind["preposition"])
     rules.needs_next(after(limiter & after(kind["preposition"] | kind["stop"] | kind["pause"])) & ~kind["pause"])
     # What somebody believes or denies does not become a fact.
@@ -193,9 +194,9 @@ def _joins(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.never_alone(kind["preposition"] & ~kind["that"] & ~after(kind["weekday"] | kind["month"]))
     # "In a curt letter" cannot become "In letter".
     noun_end = rules.batch.run_end(~after(kind["noun"] | kind["modifier"]) | (kind["noun"] & ~after(kind["noun"])))
-    rules.takes_along(
-        (kind["a"] | kind["an"] | kind["owner"]) & kind["singular"][noun_end], rules.batch.index, noun_end
-    )
+    determines = kind["a"] | kind["an"] | kind["owner"]
+    determines |= kind["the"] & ~after(kind["name"]) & ~after(kind["possessive"])[noun_end]
+    rules.takes_along(determines & kind["singular"][noun_end], rules.batch.index, noun_end)
     owner = rules.batch.run_start(~before(kind["noun"] | kind["modifier"]))
     rules.takes_along(
         kind["possessive"] & ~before(article)[owner] & kind["singular"][noun_end], rules.batch.index, noun_end
@@ -221,6 +222,7 @@ def _complements(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.completes(where, kind["puts"], before(where) | kind["pause"])  # "put it at risk"
     rules.needs_next(kind["distant"] & after(kind["from"]))
     rules.needs_next((kind["awaits_verb"] & after(kind["to"])) | (kind["awaits_of"] & after(kind["of"])))
+    rules.needs_next(kind["awaits_with"] & after(kind["with"]))
     rules.needs_next(kind["awaits_that"] & after(kind["that"]))
     rules.needs_next((kind["verb"] & after(kind["into"])) | after(kind["particle"]))
     rules.needs_next(kind["phase"] & after(kind["gerund"]))
@@ -257,6 +259,11 @@ def _clauses(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.never_join(~seen & finite[batch.run_end(past_subject)], seen & ~to_come)
     had_verb = finite[batch.run_start(finite)]
     rules.never_first((had_verb & (~to_come | kind["relative"])) | kind["wh_word"])
+    # "Most say they agree" is not "They agree".
+    quoted = kind["opening"][batch.run_start(kind["opening"] | kind["closing"])]
+    rules.never_first(
+        kind["third_person"] & had_verb & ~kind["nominative"][batch.first] & ~quoted & ~before(kind["comma"])
+    )
     awaited = kind["subordinator"][batch.run_start(kind["subordinator"] | past_subject | kind["pause"])]
     rules.never_join(awaited & finite[batch.run_end(past_subject | kind["pause"])], kind["stop"], end=True)
     speech = kind["opening"] & (before(kind["pause"]) | (batch.index == batch.first))

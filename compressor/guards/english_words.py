@@ -128,6 +128,7 @@ classes = WordClasses(
             "slumping slowing declining better worse higher fewer "
             "virtually perhaps maybe so-called self-described self-proclaimed fellow"
         ),
+        "foremost": _among("leading top main ranking"),
         "former": _among("former acting"),
         "first": _among("first"),
         "without": _among("without"),
@@ -139,8 +140,11 @@ classes = WordClasses(
             "desire inclined willing unwilling eager reluctant willingness refusal inability need needs want wants"
         ),
         "awaits_of": _among(
-            "favor favour front spite version light terms behalf charge wake care advantage process number lack"
+            "favor favour front spite version light terms behalf charge wake care advantage process number lack "
+            "consist consists consisted consisting comprised composed devoid capable"
         ),
+        "awaits_with": _among("confronted faced tasked"),
+        "with": _among("with"),
         "awaits_that": _among("conclusion fact idea notion consensus impression sense view assumption"),
         "anyone": _among("anyone anybody everyone everybody those"),
         "into": _among("into onto"),
@@ -150,6 +154,7 @@ classes = WordClasses(
         "sequence": _among("before after"),
         "subordinator": _among("if because unless although though whether"),
         "nominative": _among("i we he she they"),
+        "third_person": _among("he she they"),
         "urges": lambda word: word.tag.startswith("VB") and _URGING.fullmatch(word.text),
         "long_dash": _among("--"),
         "dash": _among("-- - :"),

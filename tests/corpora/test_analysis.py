@@ -26,6 +26,8 @@ def sentences(language, text):
         ("ja", ["なぜだ？と聞いた。"]),
         ("en", ["Dr. Lee left at 3 p.m. on Friday.", "It rained!", "Did it?"]),
         ("en", ['He said, "Go home."', "They went."]),
+        ("en", ["Cuba-U.S. ties thawed under then-Sen. Lee and Brig. Gen. Ho.", "U.S.-U.K. talks failed."]),
+        ("en", ["Most were in the U.S.", "Some were not, as Prop. 8 shows."]),
         ("en", ["She moved to the U.S.", "The U.S. Senate met (see p. 4. It is short)."]),
         ("en", ["it rained.", "we walked 5 mi. in all."]),
         ("en", ['"Why?" he asked.']),
