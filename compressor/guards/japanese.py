@@ -83,7 +83,8 @@ def _words_and_names(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.fuse_with_next(kind["prefix"])
     # Without these, what comes before them says something else: 東京の近郊, 殺人未遂.
     rules.needs_next(after(kind["qualifies"]) & (noun | kind["of"]))
-    rules.needs_next(noun & after(kind["of"] & after(kind["qualifies"])))
+    one_of = kind["one_of"] | (kind["one"] & after(kind["piece"]))  # 要因の一つ
+    rules.needs_next(noun & after(kind["of"] & after(kind["qualifies"] | one_of)))
     rules.needs_previous(kind["occasion"] & before(kind["that"]))
     rules.never_join(kind["describes"] & after(kind["of"]), kind["particle"])  # 観測用の望遠鏡を
     # 女性としては世界初 is no world first.
@@ -110,6 +111,7 @@ def _words_and_names(rules: Rules, kind: dict[str, Flags]) -> None:
     body = rules.batch.run_end(kind["body"] | ~noun)
     rules.takes_along(kind["proper"] & kind["body"][body], rules.batch.index, body)  # 日本経済新聞 is not 経済新聞
     rules.fuse_with_next(kind["ministry_start"] & after(kind["ministry_end"]))  # 文部科学相
+    rules.fuse_with_previous(kind["numeral"] & after(kind["reign"]) & before(noun))  # ベネディクト16世
     # 銚子市漁協 is not 銚子市, nor Jリーグ J.
     owned = noun & ~kind["proper"] & ~kind["suffix"] & ~timely
     rules.never_join(kind["district"] & before(noun) & after(owned), kind["particle"])
@@ -223,8 +225,9 @@ def _predicates(rules: Rules, kind: dict[str, Flags], next_verb: Ints) -> Flags:
     rules.needs_previous(verb & before(kind["and"]))
     rules.fuse_with_previous(kind["may"] & before(kind["topic"]))  # かもしれない
     # A noun takes no particle from a later clause: 高騰につながる恐れもある is not 高騰もある.
-    ends_clause = (kind["fact"] & kind["formal"]) | (kind["completed"] & before(kind["adnominal"]))
-    rules.never_join(~(kind["action"] & after(kind["do"])) & ~kind["final_form"], particle & before(ends_clause))
+    acts = kind["action"] & after(kind["do"])  # 参加することを may become 参加を
+    rules.never_join(~acts & ~kind["final_form"], particle & before(kind["fact"] & kind["formal"]))
+    rules.never_join(~kind["final_form"], particle & before(kind["completed"] & before(kind["adnominal"])))
     modifies = after(kind["of"]) | (~kind["timely"] & ~kind["counter"] & ~kind["numeral"] & after(kind["noun"]))
     rules.resumes_by(kind["noun"] & modifies, next_verb)
     rules.never_join(kind["final_form"] & after(particle), verb)
@@ -236,6 +239,9 @@ def _predicates(rules: Rules, kind: dict[str, Flags], next_verb: Ints) -> Flags:
     nominal = kind["noun"] | kind["closing"]
     rules.needs_next(nominal & after(kind["argument"] | kind["topic"]) & ~kind["date_unit"])
     rules.never_join(nominal & after(kind["role"]) & ~kind["date_unit"] & ~kind["loose_suffix"], ~particle & ~auxiliary)
+    rules.never_join(nominal & ~kind["timely"] & after(kind["oblique"]), kind["argument"])  # 栃木県で is not 栃木県を
+    rules.needs_next(kind["together"] & before(kind["and"]) & after(kind["oblique"]))  # とともに
+    rules.needs_previous(kind["known"] & before(kind["te"] | kind["oblique"]))  # として知られる
     rules.needs_next(kind["this"] & after(particle))  # これにより、全国が is not これが
     rules.needs_previous(kind["solely"])
     rules.never_join(~kind["whether"], particle & before(kind["whether"]))

@@ -43,6 +43,7 @@ classes = WordClasses(
         "argument": lambda word: word.text in ("が", "を") and word.tag == "助詞-格助詞",
         "subject": lambda word: word.text == "が" and word.tag == "助詞-格助詞",
         "role": lambda word: word.text in ("が", "を", "は", "に", "へ", "で", "と") and word.tag.startswith("助詞"),
+        "oblique": lambda word: word.text in ("で", "に", "へ", "から") and word.tag == "助詞-格助詞",
         "topic": _tagged("助詞-係助詞"),
         "of": lambda word: word.text in ("の", "や") and word.tag.startswith("助詞"),
         "conjunctive": _tagged("助詞-接続助詞", "助詞-準体助詞", "助詞-終助詞"),
@@ -73,6 +74,11 @@ classes = WordClasses(
             "関係 妻 夫 父 母 父親 母親 息子 娘 長男 長女 次男 次女 兄 弟 姉 妹 "
             "家族 遺族 親族 友人 知人 秘書 側近 子会社"
         ),
+        "one_of": _among("ひとつ 一つ 一種 一環 一因"),
+        "one": _among("一 1"),
+        "piece": _among("つ"),
+        "together": _among("とも 共"),
+        "known": _among("知ら"),
         "relative": _among("仲間 一種 一つ 消印 速度 後任 前身 原因"),
         "rated": lambda word: word.lemma in ("見積もる", "抑える", "見る", "評価", "設定"),
         "degree": lambda word: word.tag.startswith("形容詞") and word.inflection.startswith("連用形"),
