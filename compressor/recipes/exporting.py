@@ -17,7 +17,7 @@ from torch import nn
 from torch.nn import functional
 
 from compressor.learned.network import Network
-from compressor.recipes.student import Student
+from compressor.recipes.student import VECTOR_LIMIT, Student
 
 _SATURATED = 30.0
 
@@ -30,9 +30,8 @@ def _widened(weights: Any, axis: int, blocks: int) -> Any:
 class _PinnedReader(nn.Module):
     """An LSTM whose two added units have every gate open, and take in 1 and -1 at each step."""
 
-    def __init__(self, reader: Any, limit: float) -> None:
+    def __init__(self, reader: Any) -> None:
         super().__init__()
-        self.limit = limit
         self.reader = nn.LSTM(reader.input_size + 2, reader.hidden_size + 2, reader.num_layers, bidirectional=True)
         for name, weights in reader.state_dict().items():
             wide = _widened(weights, 0, 4)
@@ -44,14 +43,14 @@ class _PinnedReader(nn.Module):
             getattr(self.reader, name).data = wide.contiguous()
 
     def forward(self, words: Any) -> Any:
-        extremes = 0 * words[..., :2] + torch.tensor([self.limit, -self.limit])
-        return self.reader(torch.cat([words.clamp(-self.limit, self.limit), extremes], 2))
+        extremes = 0 * words[..., :2] + torch.tensor([VECTOR_LIMIT, -VECTOR_LIMIT])
+        return self.reader(torch.cat([words.clamp(-VECTOR_LIMIT, VECTOR_LIMIT), extremes], 2))
 
 
 def _pinned(student: Student) -> Student:
     pinned = copy.deepcopy(student)
     pinned.eval()
-    pinned.reader = _PinnedReader(student.reader, 10 * student.embedding.weight.std().item())
+    pinned.reader = _PinnedReader(student.reader)
     for layer in map(pinned.get_submodule, student.state_readers):
         layer.weight.data = _widened(layer.weight.data, 1, 2)
     return pinned

@@ -12,18 +12,20 @@ from compressor.paper import PAPER_METHODS
 from compressor.preparing import prepare
 from compressor.recipes import lessons, sources
 from compressor.recipes.lessons import Lesson
+from compressor.recipes.narrowing import narrowed
 from compressor.recipes.shipping import Recipe, drawn
 from compressor.recipes.student import Student
 from compressor.recipes.teacher import Exercise, Teacher, keep_lessons, new_teacher, tree_lessons
 from corpora.pairs import Pair
 
 FURTHER_SENTENCES = 60_000
+SHIPPED_UNITS = 78  # with the two that export adds, a multiple of 16
 
 
 def _far_from(rate: float, course: Sequence[Lesson]) -> list[Lesson]:
     """With only their compressions of other lengths."""
-    narrowed = [x._replace(free=[], sized=[kept for kept in x.sized if abs(kept.mean() - rate) > 0.15]) for x in course]
-    return [lesson for lesson in narrowed if lesson.sized]
+    far = [x._replace(free=[], sized=[kept for kept in x.sized if abs(kept.mean() - rate) > 0.15]) for x in course]
+    return [lesson for lesson in far if lesson.sized]
 
 
 class JapaneseRecipe(Recipe):
@@ -49,6 +51,12 @@ class JapaneseRecipe(Recipe):
         chooser = random.Random(0)
         student.study([drawn(chooser, *pools) for _ in range(23)], 4e-3, 1500, self.work / "ja-student")
         return student
+
+    def quickened(self, student: Student, name: str) -> Student:
+        texts = list(self.news), sources.further_japanese(self.data, self.news)
+        (news, further), chooser = (lessons.from_texts("ja", own) for own in texts), random.Random(0)
+        passes = [news + chooser.sample(further, 20_000) for _ in range(16)]
+        return narrowed(student, SHIPPED_UNITS, passes, self.work / f"ja-narrowed-{name}")
 
     def last_course(self, folded: Sequence[Pair]) -> tuple[list[list[Lesson]], Learned]:
         real, chooser = lessons.from_examples(self.examples([*self.main_pairs, *folded]).pure()), random.Random(0)

@@ -52,6 +52,11 @@ def _sentences(language: str, texts: Sequence[str]) -> Iterator[tuple[Batch, int
             yield batch, sentence, attributes[first:stop]
 
 
+def from_texts(language: str, texts: Sequence[str]) -> list[Lesson]:
+    """Bare sentences, for a network that copies another."""
+    return [Lesson(attributes, [], []) for _, _, attributes in _sentences(language, texts)]
+
+
 def _with_commas(words: Sequence[str], kept: Flags) -> Flags:
     """Google's references drop every comma. One that stands between two kept words is put back."""
     for index in range(1, len(words) - 1):

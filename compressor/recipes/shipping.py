@@ -114,11 +114,17 @@ class Recipe(ABC):
     def pretrained(self) -> Student:
         return self.pretrain()
 
+    def quickened(self, student: Student, name: str) -> Student:
+        """The network to export."""
+        return student
+
     def finished(self, folded: Sequence[Pair], name: str) -> Method:
         """The `learned` method after a short last training on real pairs, among them `folded`."""
         student, (passes, weights) = copy.deepcopy(self.pretrained), self.last_course(folded)
         student.study(passes, 8e-4, 1000, self.work / f"{self.language}-student-{name}")
-        return replace(untrained(self.folder, "learned"), weights=replace(weights, network=export(student)))
+        return replace(
+            untrained(self.folder, "learned"), weights=replace(weights, network=export(self.quickened(student, name)))
+        )
 
     def measure_folds(self) -> None:
         pairs = read_pairs([self.data / self.folded_pairs])

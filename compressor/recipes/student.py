@@ -16,6 +16,7 @@ from compressor.recipes.lessons import Lesson
 from corpora.kernels import Ints
 
 WIDTH = 128
+VECTOR_LIMIT = 2.0  # the bytes of an export span this range
 _RANK = 24
 _KNOTS = 7
 _RELATIONS = 128
@@ -68,6 +69,16 @@ class Student(nn.Module):
     def set_extra_state(self, state: Any) -> None:
         self.vocabulary = state.numpy()
 
+    def rows(self, lessons: Sequence[Lesson]) -> Any:
+        """The embedding's rows for sentences of one length, with a few words made unknown."""
+        length = len(lessons[0].attributes)
+        rows = rows_of(np.concatenate([lesson.attributes for lesson in lessons]), self.vocabulary)
+        rows[self.random.random(len(rows)) < 0.06, 0] = UNKNOWN
+        return torch.from_numpy(framed(rows, np.arange(len(lessons)) * length, length))
+
+    def vectors(self, rows: Any) -> Any:
+        return self.embedding(rows).sum(2).transpose(0, 1).clamp(-VECTOR_LIMIT, VECTOR_LIMIT)
+
     def read(self, vectors: Any) -> Any:
         """From each node's vectors to each sentence's states."""
         return self.dropout(self.reader(self.dropout(vectors))[0].transpose(0, 1))
@@ -97,16 +108,12 @@ class Student(nn.Module):
         return self.score(self.digest(self.read(vectors)), rates, cautious)
 
     def loss(self, lessons: Sequence[Lesson]) -> Any:
-        length = len(lessons[0].attributes)
-        rows = rows_of(np.concatenate([lesson.attributes for lesson in lessons]), self.vocabulary)
-        rows[self.random.random(len(rows)) < 0.06, 0] = UNKNOWN
-        vectors = self.embedding(torch.from_numpy(framed(rows, np.arange(len(lessons)) * length, length))).sum(2)
-        states = self.read(vectors.transpose(0, 1))
+        states = self.read(self.vectors(self.rows(lessons)))
         digest = self.digest(states)
         loss = self._compression_loss(digest, lessons) + self._imitation_loss(states, lessons)
         if bonds := bonds_of(lessons):
             loss += self.needs_weight * cross_entropy(digest.needs[bonds[0], 1:-1], bonds[1][..., 1:])
-        return (loss + self.own_loss(digest, lessons)) / (length * len(lessons))
+        return (loss + self.own_loss(digest, lessons)) / (len(lessons[0].attributes) * len(lessons))
 
     def _compression_loss(self, digest: Digest, lessons: Sequence[Lesson]) -> Any:
         if not any(targets := [lesson.targets(self.random) for lesson in lessons]):
@@ -128,12 +135,15 @@ class Student(nn.Module):
         return loss + 0.5 * cross_entropy(keep[..., 0][edited], chances[edited])
 
     def study(self, passes: Sequence[Sequence[Lesson]], rate: float, words: int, checkpoint: Path) -> None:
-        batches = [
-            [lessons[row] for row in rows]
-            for seed, lessons in enumerate(passes)
-            for rows in batches_by_length([len(lesson.attributes) for lesson in lessons], words, seed)
-        ]
-        fit(self, [{"params": list(self.parameters()), "lr": rate}], batches, checkpoint)
+        fit(self, [{"params": list(self.parameters()), "lr": rate}], batches_of(passes, words), checkpoint)
+
+
+def batches_of(passes: Sequence[Sequence[Lesson]], words: int) -> list[list[Lesson]]:
+    return [
+        [lessons[row] for row in rows]
+        for seed, lessons in enumerate(passes)
+        for rows in batches_by_length([len(lesson.attributes) for lesson in lessons], words, seed)
+    ]
 
 
 def bonds_of(lessons: Sequence[Lesson]) -> tuple[list[int], Any] | None:
@@ -164,21 +174,29 @@ def cross_entropy(scores: Any, chances: Any) -> Any:
     return functional.binary_cross_entropy_with_logits(scores, chances, reduction="sum")
 
 
-def _surprise(words: Any, pairs: Any, kept: Any) -> Any:
-    """Minus the log probability of each kept set, when a path's probability is proportional to exp(its score).
+def step_scores(words: Any, pairs: Any) -> Any:
+    """[sentence, j, i]: a word's score counts on the step that reaches it."""
+    return pairs.double() + functional.pad(words[:, 1:-1], (1, 1)).double()[:, :, None]
 
-    With W[j, i] = exp(score of the step i to j), the sum over all paths is entry [</s>, <s>] of (I - W)^-1.
+
+def log_total(steps: Any) -> Any:
+    """The logarithm of the sum of exp(score) over each sentence's paths.
+
+    With W[j, i] = exp(score of the step i to j), that sum is entry [</s>, <s>] of (I - W)^-1.
     """
-    nodes = torch.arange(words.shape[1])
-    words = functional.pad(words[:, 1:-1], (1, 1)).double()
-    steps = pairs.double() + words[:, :, None]
+    nodes = torch.arange(steps.shape[1])
     # Every path climbs this slope by the same amount, so taking it off only keeps the sum in range.
-    slope = words.detach().relu().cumsum(1)
-    steps = steps - slope[:, :, None] + slope[:, None, :]
-    weights = steps.masked_fill(nodes[:, None] <= nodes[None, :], -torch.inf).exp()
-    start = (nodes == 0).double()[None, :, None].expand(len(words), -1, 1)
+    slope = functional.pad(steps.detach().diagonal(-1, 1, 2).relu().cumsum(1), (1, 0))
+    level = steps - slope[:, :, None] + slope[:, None, :]
+    weights = level.masked_fill(nodes[:, None] <= nodes[None, :], -torch.inf).exp()
+    start = (nodes == 0).double()[None, :, None].expand(len(steps), -1, 1)
     total = torch.linalg.solve_triangular(-weights, start, upper=False, unitriangular=True)[:, -1, 0]
-    on_path = functional.pad(kept, (1, 1), value=True)
-    previous = (nodes * on_path).cummax(1).values[:, :-1]
+    return total.log() + slope[:, -1]
+
+
+def _surprise(words: Any, pairs: Any, kept: Any) -> Any:
+    """Minus the log probability of each kept set, when a path's probability is proportional to exp(its score)."""
+    steps, on_path = step_scores(words, pairs), functional.pad(kept, (1, 1), value=True)
+    previous = (torch.arange(words.shape[1]) * on_path).cummax(1).values[:, :-1]
     own = (steps[:, 1:].gather(2, previous[..., None])[..., 0] * on_path[:, 1:]).sum(1)
-    return (total.log() - own).float()
+    return (log_total(steps) - own).float()

@@ -10,8 +10,9 @@ from compressor.learned.attributes import own_attributes  # noqa: E402
 from compressor.learned.network import INPUTS, framed, rows_of  # noqa: E402
 from compressor.recipes import sources  # noqa: E402
 from compressor.recipes.exporting import export  # noqa: E402
-from compressor.recipes.lessons import Lesson  # noqa: E402
-from compressor.recipes.student import _cut_arcs, _surprise  # noqa: E402
+from compressor.recipes.lessons import Lesson, from_texts  # noqa: E402
+from compressor.recipes.narrowing import _divergence, narrowed, with_fewer_units  # noqa: E402
+from compressor.recipes.student import _cut_arcs, _surprise, step_scores  # noqa: E402
 from compressor.recipes.students import STUDENTS  # noqa: E402
 from compressor.recipes.teacher import _outcomes  # noqa: E402
 from corpora.tokens import Word  # noqa: E402
@@ -41,6 +42,39 @@ def test_the_chances_of_all_compressions_sum_to_one():
     assert float((-_surprise(words, pairs, kept)).exp().sum()) == pytest.approx(1, abs=1e-5)
 
 
+def test_the_divergence_is_that_of_all_compressions():
+    torch.manual_seed(0)
+    kept = torch.tensor(list(product([False, True], repeat=4)))
+    scores = [(torch.randn(1, 6), torch.randn(1, 6, 6)) for _ in range(2)]
+    wanted, found = (_surprise(words.expand(16, -1), pairs.expand(16, -1, -1), kept) for words, pairs in scores)
+    divergence = _divergence(step_scores(*scores[0]).requires_grad_(), step_scores(*scores[1]))
+    assert float(divergence) == pytest.approx(float(((-wanted).exp() * (found - wanted)).sum()), abs=1e-5)
+
+
+def test_a_unit_that_repeats_another_is_dropped_at_no_cost():
+    torch.manual_seed(0)
+    wide = STUDENTS["ja"](np.arange(5)).eval()
+    inputs = [torch.randn(30, 40, wide.shape.embedding)]
+    with torch.no_grad():
+        for weights in wide.reader.parameters():
+            gates = weights.unflatten(0, (4, -1))
+            gates[:, 7] = gates[:, 3] * 1.0001
+        narrow = with_fewer_units(wide, wide.shape.hidden - 1, inputs)
+        wanted, found = (own.inner(own.read(inputs[0])) for own in (wide, narrow))
+    assert narrow.reader.hidden_size == wide.shape.hidden - 1
+    assert found.numpy() == pytest.approx(wanted.numpy(), abs=1e-4)
+
+
+def test_a_narrowed_network_is_exported_and_scores_like_the_wide_one(tmp_path):
+    torch.manual_seed(0)
+    texts = ["県は工事を始めた。", "町は秋の祭りを終えた。", "雨で川の水が増えた。"]
+    batch, course = Batch(sources.analyse("ja", texts), "ja"), from_texts("ja", texts)
+    wide = STUDENTS["ja"](np.unique(np.concatenate([lesson.attributes for lesson in course]))).eval()
+    narrow = narrowed(wide, 62, [20 * course] * 20, tmp_path / "checkpoint")
+    wanted, found = (export(own).scores(batch, np.zeros(3), np.zeros(3, bool))[1] for own in (wide, narrow))
+    assert found == pytest.approx(wanted, abs=0.05 * float(np.abs(wanted).max()))
+
+
 @pytest.mark.parametrize(("language", "text"), [("en", "The old dog slept ."), ("ja", "県は工事を始めた。")])
 def test_an_exported_network_scores_as_the_trained_one(language, text):
     torch.manual_seed(0)
@@ -53,10 +87,10 @@ def test_an_exported_network_scores_as_the_trained_one(language, text):
         student.loss([Lesson(attributes, [kept], [kept], is_lead=True)]).backward()
         optimiser.step()
     rows = framed(rows_of(attributes, student.vocabulary), np.zeros(1, np.int64), len(attributes))
-    vectors = student.embedding(torch.from_numpy(rows)).sum(2).transpose(0, 1)
+    vectors = student.vectors(torch.from_numpy(rows))
     with torch.no_grad():
         words, pairs = student.eval()(vectors, torch.tensor([0.8]), torch.ones(1))
     found_words, found_pairs = export(student).scores(batch, np.array([0.8]), np.array([True]))
-    # Export clips the vectors and rounds the weights.
+    # Export rounds the weights.
     for found, wanted in (found_words, words[0, 1:-1]), (found_pairs, pairs[0][np.tril_indices(rows.shape[1], -1)]):
         assert found == pytest.approx(wanted.numpy(), abs=0.03 * float(wanted.abs().max()))
