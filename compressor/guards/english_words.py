@@ -195,7 +195,7 @@ classes = WordClasses(
             "Actress Singer Rapper Ambassador Counsel"
         ),
         "title_part": _named(
-            "Vice Prime Deputy Assistant Former Acting Lt Attorney Chief Foreign Finance Defense Special"
+            "Vice Prime Deputy Assistant Former Acting Lt Attorney Chief Foreign Finance Defense Special High"
         ),
         "company": _named("Inc Corp Co Ltd LLC Plc PLC Corporation Limited"),
         "pronoun": _among("i me my we our you your"),

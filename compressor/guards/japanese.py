@@ -110,11 +110,22 @@ def _words_and_names(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.needs_previous(kind["body"] & before(noun & ~timely) & ~after(kind["suffix"]))  # 北洋銀行
     body = rules.batch.run_end(kind["body"] | ~noun)
     rules.takes_along(kind["proper"] & kind["body"][body], rules.batch.index, body)  # 日本経済新聞 is not 経済新聞
-    rules.fuse_with_next(kind["ministry_start"] & after(kind["ministry_end"]))  # 文部科学相
+    plain = noun & ~kind["proper"] & ~kind["suffix"] & ~timely
+    ministry = rules.batch.run_end(kind["ministry"] | ~plain)
+    portfolio = plain & ~kind["ministry"] & kind["ministry"][ministry]  # 文部科学相 is neither 科学相 nor 文部
+    rules.fuse_with_next(portfolio)
+    # マンデラ元大統領 is not 大統領, nor 亡命政府 政府.
+    post = rules.batch.run_end(kind["titled"] | ~(noun | kind["prefix"]))
+    standing = kind["standing"] & ~before(kind["numeral"] | kind["counter"] | kind["of"]) & kind["titled"][post]
+    standing &= after(noun & ~kind["person"])
+    rules.takes_along(standing, rules.batch.index, post)
+    rules.needs_next(standing)
+    rules.fuse_with_previous(noun & before(kind["provisional"]))
     rules.fuse_with_previous(kind["numeral"] & after(kind["reign"]) & before(noun))  # ベネディクト16世
-    # 銚子市漁協 is not 銚子市, nor Jリーグ J.
-    owned = noun & ~kind["proper"] & ~kind["suffix"] & ~timely
-    rules.never_join(kind["district"] & before(noun) & after(owned), kind["particle"])
+    # 銚子市漁協 is not 銚子市, ニッポン放送 not ニッポン, nor Jリーグ J.
+    rules.never_join(kind["district"] & before(noun) & after(plain), kind["particle"])
+    organised = (kind["body"] | kind["organisation"])[rules.batch.run_end(~after(noun))]
+    rules.never_join(kind["place"] & after(noun & ~kind["district"]) & organised, kind["particle"])
     rules.needs_next(kind["letter"] & after(katakana))
     rules.never_alone(kind["of"] & before(kind["titled"] | kind["proper"]))
     rules.needs_previous(kind["epithet"] & before(noun))  # 播戸選手, 消費者担当大臣
@@ -130,7 +141,7 @@ def _words_and_names(rules: Rules, kind: dict[str, Flags]) -> None:
     fragment = single & noun & ~kind["numeral"] & ~kind["date_unit"] & ~kind["date_word"] & ~kind["loose_suffix"]
     given_name = kind["person"] & before(kind["person"]) & after(kind["titled"])
     rules.fuse_with_previous(fragment & before(noun & ~kind["date_unit"]) & ~given_name)
-    rules.fuse_with_next(fragment & after(noun) & ~kind["suffix"] & ~before(noun))
+    rules.fuse_with_next(fragment & after(noun | kind["prefix"]) & ~kind["suffix"] & ~before(noun))
     rules.needs_next(kind["person"] & after(kind["person"]) & katakana)
     rules.needs_previous(kind["person"] & before(kind["person"]) & ~katakana)
     # A linking mark needs both sides. A foreign person's name may lose its start, but not its end.
@@ -286,6 +297,8 @@ def _punctuation(rules: Rules, kind: dict[str, Flags], opener: Ints) -> None:
     # An aside may go, but the particle or comma after it belongs to the word before it.
     after_aside = kind["past_aside"] & (comma | kind["link"] | kind["auxiliary"] | (kind["particle"] & ~kind["of"]))
     rules.takes_along(after_aside & ~kind["date_unit"][opener - 1], np.maximum(opener - 1, batch.first), batch.index)
+    past_predicate = kind["past_aside"] & (kind["auxiliary"] | kind["verb"])[opener - 1]  # できない(例外あり)が
+    rules.never_join(~after(kind["aside"]), kind["particle"] & past_predicate, start=True)
     # A short quotation that ends in a noun is a title or a term.
     titled = opening[opener] & ~kind["aside"][opener] & (closing & before(kind["noun"]))[closer] & (closer - opener < 9)
     rules.fuse_with_previous(titled & (closer[opener] == closer) & (opener + 1 < batch.index) & ~closing)
