@@ -14,6 +14,8 @@ def add_rules(rules: Rules) -> Flags:
     opener = rules.batch.run_start(kind["opening"])
     kind["past_aside"] = rules.batch.before(kind["closing"] & kind["aside"][opener])
     _numbers(rules, kind)
+    _qualifiers(rules, kind)
+    _bodies_and_posts(rules, kind)
     _words_and_names(rules, kind)
     _lists(rules, kind)
     next_verb = rules.batch.run_end(kind["verb"])
@@ -77,10 +79,8 @@ def _numbers(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.never_join(numeral | unit | kind["date_word"], numeral | kind["date_word"])
 
 
-def _words_and_names(rules: Rules, kind: dict[str, Flags]) -> None:
-    before, after = rules.batch.before, rules.batch.after
-    noun, katakana, latin, single = kind["noun"], kind["katakana"], kind["latin"], kind["one_kanji"]
-    rules.fuse_with_next(kind["prefix"])
+def _qualifiers(rules: Rules, kind: dict[str, Flags]) -> None:
+    before, after, noun = rules.batch.before, rules.batch.after, kind["noun"]
     # Without these, what comes before them says something else: 東京の近郊, 殺人未遂.
     rules.needs_next(after(kind["qualifies"]) & (noun | kind["of"]))
     one_of = kind["one_of"] | (kind["one"] & after(kind["piece"]))  # 要因の一つ
@@ -100,13 +100,10 @@ def _words_and_names(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.needs_next(kind["except"])
     # 猫の仲間 and 低く見積もる say nothing without their first halves.
     rules.needs_previous((kind["relative"] & before(kind["of"])) | (kind["rated"] & before(kind["degree"])))
-    # Nouns from two phrases would read as one compound.
-    timely = kind["timely"]
-    rules.never_join(noun & ~timely, before(kind["comma"]) & ~kind["particle"])
-    rules.never_join(kind["comma"] & before(noun & ~timely), ~before(kind["comma"]))  # a list loses whole items
-    opens_phrase = noun & before((kind["particle"] & ~kind["of"]) | kind["verb"] | kind["auxiliary"])
-    rules.never_join(noun & ~timely & after(noun | kind["do"] | kind["aside"]), opens_phrase & ~kind["formal"])
-    rules.never_join(noun & ~timely & after(kind["comma"]), noun & before(noun))
+
+
+def _bodies_and_posts(rules: Rules, kind: dict[str, Flags]) -> None:
+    before, after, noun, timely = rules.batch.before, rules.batch.after, kind["noun"], kind["timely"]
     rules.needs_previous(kind["body"] & before(noun & ~timely) & ~after(kind["suffix"]))  # 北洋銀行
     body = rules.batch.run_end(kind["body"] | ~noun)
     rules.takes_along(kind["proper"] & kind["body"][body], rules.batch.index, body)  # 日本経済新聞 is not 経済新聞
@@ -126,9 +123,22 @@ def _words_and_names(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.never_join(kind["district"] & before(noun) & after(plain), kind["particle"])
     organised = (kind["body"] | kind["organisation"])[rules.batch.run_end(~after(noun))]
     rules.never_join(kind["place"] & after(noun & ~kind["district"]) & organised, kind["particle"])
-    rules.needs_next(kind["letter"] & after(katakana))
+    rules.needs_next(kind["letter"] & after(kind["katakana"]))
     rules.never_alone(kind["of"] & before(kind["titled"] | kind["proper"]))
     rules.needs_previous(kind["epithet"] & before(noun))  # 播戸選手, 消費者担当大臣
+
+
+def _words_and_names(rules: Rules, kind: dict[str, Flags]) -> None:
+    before, after = rules.batch.before, rules.batch.after
+    noun, katakana, latin, single = kind["noun"], kind["katakana"], kind["latin"], kind["one_kanji"]
+    rules.fuse_with_next(kind["prefix"])
+    # Nouns from two phrases would read as one compound.
+    timely = kind["timely"]
+    rules.never_join(noun & ~timely, before(kind["comma"]) & ~kind["particle"])
+    rules.never_join(kind["comma"] & before(noun & ~timely), ~before(kind["comma"]))  # a list loses whole items
+    opens_phrase = noun & before((kind["particle"] & ~kind["of"]) | kind["verb"] | kind["auxiliary"])
+    rules.never_join(noun & ~timely & after(noun | kind["do"] | kind["aside"]), opens_phrase & ~kind["formal"])
+    rules.never_join(noun & ~timely & after(kind["comma"]), noun & before(noun))
     rules.needs_next(kind["direction"] & after(noun))
     rules.fuse_with_next(kind["of"] & before(kind["numeral"] & before(kind["ordinal"])))  # 第三のビール
     rules.needs_previous(kind["suffix"] & ~kind["loose_suffix"])
