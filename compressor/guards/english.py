@@ -222,6 +222,9 @@ def _complements(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.completes(where, kind["puts"], before(where) | kind["pause"])  # "put it at risk"
     rules.needs_next(kind["distant"] & after(kind["from"]))
     rules.needs_next((kind["awaits_verb"] & after(kind["to"])) | (kind["awaits_of"] & after(kind["of"])))
+    rules.needs_next(kind["portion"] & before(kind["article"] | kind["modifier"]) & after(kind["of"]))
+    rules.needs_next(kind["that"] & before(kind["to"] | kind["than"] | kind["as"]) & after(kind["preposition"]))
+    rules.needs_previous(kind["into"] & before(kind["duration"] | kind["span"]))  # "ten years into the recovery"
     rules.needs_next(kind["awaits_with"] & after(kind["with"]))
     rules.needs_next(kind["awaits_that"] & after(kind["that"]))
     rules.needs_next((kind["verb"] & after(kind["into"])) | after(kind["particle"]))
@@ -270,7 +273,7 @@ def _clauses(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.never_join(speech, finite & ~before(kind["opening"]), start=True)
     predicate = before(be) | before(kind["adverb"] & before(be))
     rules.never_join(after(be), predicate & ~kind["pause"] & ~kind["stop"])
-    rules.never_join((finite | kind["participle"]) & after(kind["that"]), kind["stop"], end=True)
+    rules.never_join((finite | kind["verb"] | kind["participle"]) & after(kind["that"]), kind["stop"], end=True)
     rules.never_join(~had_verb & to_come, kind["stop"], end=True)
     rules.never_join(kind["noun"] & after(kind["modal"] | (finite & kind["auxiliary"])), kind["stop"], end=True)
     opener = kind["subordinator"] | (kind["that"] & kind["preposition"])
@@ -285,7 +288,7 @@ def _clauses(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.never_alone(kind["relative"] & before(kind["pause"]))
     rules.never_join(kind["noun"] & after(kind["pause"] & after(kind["relative"])), finite & before(kind["relative"]))
     verb = batch.run_end(finite | kind["pause"])
-    rules.takes_along((kind["what"] | kind["how"]) & had_verb & finite[verb], batch.index, verb)
+    rules.takes_along((kind["what"] | kind["how"] | kind["whether"]) & had_verb & finite[verb], batch.index, verb)
     which = kind["relative"] & before(kind["preposition"])
     rules.needs_previous((before(which) & ~kind["pause"]) | (after(which) & before(kind["noun"])))
 

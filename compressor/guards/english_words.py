@@ -143,6 +143,8 @@ classes = WordClasses(
             "favor favour front spite version light terms behalf charge wake care advantage process number lack "
             "consist consists consisted consisting comprised composed devoid capable"
         ),
+        "portion": _among("result subject target cause source beginning end start rest type form series share"),
+        "whether": _among("whether"),
         "awaits_with": _among("confronted faced tasked"),
         "with": _among("with"),
         "awaits_that": _among("conclusion fact idea notion consensus impression sense view assumption"),

@@ -73,6 +73,7 @@ def _numbers(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.never_join(unit & ~date_unit & after(kind["of"] & after(numeral)), kind["particle"])  # 16万票の5%に
     start = rules.batch.run_start(kind["from"] | kind["verb"])
     rules.takes_along(kind["until"] & after(kind["of"]) & kind["from"][start], start, rules.batch.index)
+    rules.never_join(kind["noun"] & after(kind["from"]), kind["until"] & ~kind["from"])  # AからBまで is not Aまで
     # A number with no unit belongs to the word before it: 9秒77, パート2.
     rules.fuse_with_previous(numeral & before(kind["noun"]) & after(kind["particle"]))
     # Joining these across a gap would drop a date's middle, or make a new number.
@@ -235,7 +236,7 @@ def _predicates(rules: Rules, kind: dict[str, Flags], next_verb: Ints) -> Flags:
     rules.needs_previous(kind["case"] & after(kind["formal"] | kind["do"]) & ~before(kind["closing"] | kind["noun"]))
     rules.needs_previous(kind["completed"] & before(kind["adnominal"] | kind["of"]))
     rules.needs_previous(particle & before(kind["since"] | kind["clause_noun"]))  # 日銀の予想通りに is not 日銀に
-    rules.needs_next(kind["case"] & after(kind["relates"]))  # に沿って is not に
+    rules.fuse_with_next(kind["case"] & after(kind["relates"]))  # に沿って is neither に nor 沿って
     rules.needs_previous(
         (kind["becomes"] & before(kind["particle"])) | (kind["only_then"] & before(kind["te"] | kind["from"]))
     )
@@ -254,6 +255,7 @@ def _predicates(rules: Rules, kind: dict[str, Flags], next_verb: Ints) -> Flags:
     rules.never_join(kind["final_form"] & after(particle), verb)
     # 見送りに来たが、耳に cannot become 見送りに来た耳に.
     rules.never_join(kind["final_form"] & after(kind["conjunctive"] | kind["fact"]), kind["noun"] & ~kind["formal"])
+    rules.never_join(kind["final_form"] & after(kind["conjunctive"]), kind["comma"])  # したが、 is not した、
     # What holds on a condition does not hold without it.
     condition = kind["if"] & ~before(kind["idiomatic"])
     rules.takes_along(condition, rules.batch.index, rules.batch.run_end(kind["final_form"]))
@@ -286,6 +288,7 @@ def _negation(rules: Rules, kind: dict[str, Flags], ending: Flags) -> None:
     negated = batch.run_start(~in_predicate)
     rules.takes_along(negation, batch.run_start(clause_opens)[negated], predicate_end)
     rules.needs_previous(negation | (kind["particle"] & batch.after(negation)))
+    rules.needs_next(negation & batch.after(kind["whether"]))  # ではないか denies nothing
     # 1人しかいない says that there is one.
     rules.takes_along(kind["only"], batch.index, batch.run_end(negation))
     rules.needs_previous(kind["only"])
