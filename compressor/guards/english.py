@@ -181,6 +181,7 @@ def _joins(rules: Rules, kind: dict[str, Flags]) -> None:
     licenses = kind["to"] | kind["modal"]
     others = kind["and"] | kind["negation"] | kind["comma"]
     rules.never_join(~licenses & ~others, kind["infinitive"] & before(licenses), start=True)
+    rules.never_join(kind["modal"], kind["participle"] | kind["finite"])
     governs = kind["participle"] | kind["gerund"] | kind["adjective"]
     rules.needs_previous(kind["preposition"] & ~kind["that"] & before(governs))
     # "It comes a day after reports" cannot become "It comes reports".
@@ -225,6 +226,7 @@ def _complements(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.needs_next(kind["portion"] & before(kind["article"] | kind["modifier"]) & after(kind["of"]))
     rules.needs_next(kind["that"] & before(kind["to"] | kind["than"] | kind["as"]) & after(kind["preposition"]))
     rules.needs_previous(kind["into"] & before(kind["duration"] | kind["span"]))  # "ten years into the recovery"
+    rules.needs_next(kind["seems"] & after(kind["like"] | kind["as"]))
     rules.needs_next(kind["awaits_with"] & after(kind["with"]))
     rules.needs_next(kind["awaits_that"] & after(kind["that"]))
     rules.needs_next((kind["verb"] & after(kind["into"])) | after(kind["particle"]))
@@ -316,6 +318,7 @@ def _datelines(rules: Rules, kind: dict[str, Flags]) -> None:
     has_agency = aside[batch.run_start(aside)]
     is_dateline = closes[end] & (kind["capitals"][batch.first] | has_agency[end])
     rules.takes_along(is_dateline & (batch.index <= end), batch.first, end)
+    rules.never_join(is_dateline & (batch.index == end), ~kind["capitalised"] & ~kind["opening"] & ~kind["number"])
 
 
 def _punctuation(rules: Rules, kind: dict[str, Flags]) -> None:
@@ -346,9 +349,11 @@ def _punctuation(rules: Rules, kind: dict[str, Flags]) -> None:
     resumes = kind["finite"] & before(kind["comma"]) & ~kind["speaks"]
     rules.never_join(first_comma, resumes)
     rules.never_join(after(first_comma), after(resumes))
-    # "If it rains, we stay" must not end at its comma.
+    # "If it rains, we stay" must not end at its comma, nor lose only its first word.
     dependent = (kind["preposition"] | kind["relative"])[batch.first]
     rules.takes_along(dependent & first_comma, batch.first, batch.index)
+    opens_clause = dependent & (batch.index == batch.first) & after(kind["nominative"])
+    rules.takes_along(opens_clause, batch.first, batch.run_end(kind["finite"]))
     conditional = kind["subordinator"][batch.run_start(kind["subordinator"] | (before(pause) & ~pause))]
     rules.never_join(conditional & after(kind["dash"]), before(kind["dash"]) & ~pause)
     rules.never_join(~pause & ~after(pause), before(kind["comma"]) & (kind["gerund"] | kind["but"]))

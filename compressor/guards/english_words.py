@@ -125,7 +125,7 @@ classes = WordClasses(
             "only almost nearly barely rarely partial partially partly alleged allegedly reportedly apparently "
             "supposed supposedly purported suspected attempted possible possibly potential potentially probably "
             "false falsely fake wrongly mistakenly illegally erroneously incorrectly little few vice deputy "
-            "slumping slowing declining better worse higher fewer "
+            "slumping slowing declining bad wrong better worse higher fewer "
             "virtually perhaps maybe so-called self-described self-proclaimed fellow"
         ),
         "foremost": _among("leading top main ranking"),
@@ -145,6 +145,7 @@ classes = WordClasses(
         ),
         "portion": _among("result subject target cause source beginning end start rest type form series share"),
         "whether": _among("whether"),
+        "seems": _among("seem seems seemed look looks looked become becomes became becoming"),
         "awaits_with": _among("confronted faced tasked"),
         "with": _among("with"),
         "awaits_that": _among("conclusion fact idea notion consensus impression sense view assumption"),

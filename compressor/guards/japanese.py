@@ -177,6 +177,7 @@ def _lists(rules: Rules, kind: dict[str, Flags]) -> None:
     separator = (kind["comma"] | kind["and"] | kind["link"]) & before(item)
     counts = kind["of"] & after((numeral & ~after(kind["date_unit"] | kind["age"] | numeral)) | kind["choice"])
     rules.never_join(kind["and"] & before(item) & after(item & ~numeral), numeral & before(item))  # AやB3人
+    rules.never_join(kind["closing"] & after(kind["and"]), kind["noun"] & before(kind["and"]))  # 『A』やB
     rules.needs_previous(kind["choice"] & before(kind["of"]))
     # Before a count, 発表、 more often ends a clause than an item.
     for own, closes in (separator & ~before(kind["action"]), counts), (separator, after(kind["except"])):
@@ -231,6 +232,7 @@ def _predicates(rules: Rules, kind: dict[str, Flags], next_verb: Ints) -> Flags:
     leans = (ending & ~tense) | (kind["formal"] & ~fact) | kind["since"]
     rules.needs_previous((leans & ~kind["past_aside"]) | (particle & before(verb | auxiliary | kind["conjunctive"])))
     rules.never_join(~after(kind["aside"]), leans & kind["past_aside"], start=True)  # 5割(2%減)だった
+    rules.never_join(~after(kind["aside"]) & ~kind["action"], kind["do"] & kind["past_aside"], start=True)
     rules.needs_next(kind["stem"] | (after(ending) & ~kind["final_form"] & ~kind["noun"]) | after(kind["past"]))
     rules.needs_previous(kind["do"] & before(particle))  # として, とする
     rules.needs_previous(kind["case"] & after(kind["formal"] | kind["do"]) & ~before(kind["closing"] | kind["noun"]))
@@ -271,7 +273,10 @@ def _predicates(rules: Rules, kind: dict[str, Flags], next_verb: Ints) -> Flags:
     rules.never_join(~nominal, particle & before(nominal | kind["symbol"]), start=True)
     rules.never_join(~nominal & ~particle, particle & before(particle), start=True)
     rules.never_join(particle, particle)
-    # In 重症化、病院に the noun is a predicate, and takes no later particle.
+    # In 重症化、病院に and 予定で、 the noun ends a clause, and takes no later particle.
+    copula = auxiliary | (kind["oblique"] & before(kind["completed"]))  # UniDic takes some for particles
+    rules.never_join(kind["noun"] & after(copula & after(kind["comma"])), particle)
+    rules.never_join(kind["besides"] & after(kind["comma"]), particle)
     rules.never_join(kind["action"] & after(kind["comma"]), kind["role"])
     rules.never_join(kind["of"] | kind["adnominal"], (verb & ~after(kind["noun"])) | kind["comma"])
     return ending

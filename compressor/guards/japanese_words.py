@@ -23,7 +23,9 @@ def _tagged(*starts: str) -> Callable[[Word], bool]:
     return lambda word: word.tag.startswith(starts)
 
 
-_HEDGES = frozenset("見る 思う 考える 疑い 疑う 可能 恐れ 主張 否定 予想 推定 噂 誤る 偽る 求める 願う".split())
+_HEDGES = frozenset(
+    "見る 思う 考える 疑い 疑う 可能 恐れ 主張 否定 予想 推定 噂 誤る 偽る 求める 願う 情報 見方".split()
+)
 _RELATING = frozenset("沿う 基づく 応ずる 比べる 代わる 反する 先立つ 伴う 備える 向ける".split())
 classes = WordClasses(
     {
@@ -77,6 +79,7 @@ classes = WordClasses(
         "one_of": _among("ひとつ 一つ 一種 一環 一因"),
         "one": _among("一 1"),
         "piece": _among("つ"),
+        "besides": _among("ほか 他"),
         "together": _among("とも 共"),
         "known": _among("知ら"),
         "relative": _among("仲間 一種 一つ 消印 速度 後任 前身 原因"),
