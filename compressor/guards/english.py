@@ -108,7 +108,7 @@ def _negation(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.takes_along(negation & ~phrase, batch.run_start(opens), clause_end)
     rules.takes_along(phrase, batch.index - (phrase & ~kind["without"]), clause_end)
     rules.needs_next((negation | kind["without"]) & (kind["verb_negation"] | after(kind["noun"] | kind["modifier"])))
-    rules.needs_previous(kind["verb_negation"] & before(kind["auxiliary"] | kind["modal"]))
+    rules.needs_previous(kind["verb_negation"] & before(kind["auxiliary"] | kind["modal"] | kind["clitic"]))
     # "Not on them but on us" cannot stop halfway.
     contrasts = kind["verb_negation"] & after(kind["preposition"])
     rules.completes(kind["but"], contrasts, negation | kind["finite"] | kind["pause"])
@@ -339,6 +339,8 @@ def _punctuation(rules: Rules, kind: dict[str, Flags]) -> None:
     touches = tokens.starts == np.roll(tokens.ends, 1)
     prefixed = before(closing & before(before(kind["aside"]))) & touches & (kind["modifier"] | kind["verb"])
     rules.needs_previous(prefixed)  # "(un)fair"
+    suffixed = kind["aside"] & touches & before(kind["number"]) & after(after(closing))  # "401(k)"
+    rules.fuse_with_previous(suffixed | before(suffixed))
     rules.never_join(kind["noun"], opening & before(kind["dash"]))
     rules.never_join(~closing, before(closing & before(kind["comma"])))  # "It is," he said
     speaker = batch.run_end(kind["speaks"])
