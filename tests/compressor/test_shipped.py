@@ -57,7 +57,7 @@ def test_an_impossible_limit_gives_the_shortest_safe_output(shipped):
             4,
             "are going to be defeated",
         ),
-        ("この台風のため、国内でわかっているだけで48人が死亡した。", 6, "48人が死亡した"),
+        ("調査の結果、原因は部品の劣化だった可能性が高いことが分かった。", 7, "劣化だった可能性が高い"),
     ],
 )
 def test_a_ceiling_forces_no_unlikely_gap(shipped, monkeypatch, text, words, needed):
