@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from compressor.batch import Batch, Term
 from compressor.importance import DocumentFrequencies, gaussians, positions
@@ -32,15 +31,15 @@ class Evidence(NamedTuple):
     token_tags: Ids  # indices into `tags`
     tag_bigrams: Floats  # tags x tags
 
-    def by_tags(self, table: NDArray[Any], batch: Batch) -> NDArray[Any]:
+    def by_tags(self, table: Floats, batch: Batch) -> Singles:
         """For each packed step, its entry in a tags x tags table."""
-        pairs = np.empty(batch.pair_bounds[-1], table.dtype)
-        _look_up_pairs(np.ascontiguousarray(table.T), self.token_tags, batch.bounds, pairs)
+        pairs = np.empty(batch.pair_bounds[-1], np.float32)
+        _look_up_pairs(np.ascontiguousarray(table.T, np.float32), self.token_tags, batch.bounds, pairs)
         return pairs
 
 
 @kernel
-def _look_up_pairs(by_second: NDArray[Any], tags: Ids, bounds: Ints, pairs: NDArray[Any]) -> None:
+def _look_up_pairs(by_second: Singles, tags: Ids, bounds: Ints, pairs: Singles) -> None:
     filled = np.uint64(0)
     for sentence in range(len(bounds) - 1):
         own = tags[bounds[sentence] : bounds[sentence + 1]]
@@ -119,7 +118,7 @@ class PaperWeights:
             fluency = PatchedScorer(words, self.bigram).patch(batch.words, evidence.bigrams)
         else:
             fluency = evidence.bigrams * np.float32(self.bigram)
-        pos = evidence.by_tags((self.pos_table(evidence.tags) * evidence.tag_bigrams).astype(np.float32), batch)
+        pos = evidence.by_tags(self.pos_table(evidence.tags) * evidence.tag_bigrams, batch)
         terms = [
             Term("importance", importance.astype(np.float32)),
             Term(self.method.removesuffix("+dep"), None, fluency),

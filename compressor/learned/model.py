@@ -68,7 +68,7 @@ class Learned:
         """The terms of which only the scale is fitted to pairs, unscaled."""
         terms = [
             Term("plm", None, PatchedScorer(words, PLM_WEIGHT).patch(batch.words, evidence.bigrams)),
-            Term("pos", None, evidence.by_tags(evidence.tag_bigrams.astype(np.float32), batch)),
+            Term("pos", None, evidence.by_tags(evidence.tag_bigrams, batch)),
         ]
         return [*terms, Term("network", *self.network.scores(batch, rates, cautious))] if self.network else terms
 

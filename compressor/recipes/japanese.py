@@ -3,6 +3,7 @@
 import random
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -52,11 +53,14 @@ class JapaneseRecipe(Recipe):
         student.study([drawn(chooser, *pools) for _ in range(23)], 4e-3, 1500, self.work / "ja-student")
         return student
 
+    @cached_property
+    def _narrowing_passes(self) -> list[list[Lesson]]:
+        news = lessons.from_texts("ja", list(self.news))
+        further, chooser = lessons.from_texts("ja", sources.further_japanese(self.data, self.news)), random.Random(0)
+        return [news + chooser.sample(further, 20_000) for _ in range(16)]
+
     def quickened(self, student: Student, name: str) -> Student:
-        texts = list(self.news), sources.further_japanese(self.data, self.news)
-        (news, further), chooser = (lessons.from_texts("ja", own) for own in texts), random.Random(0)
-        passes = [news + chooser.sample(further, 20_000) for _ in range(16)]
-        return narrowed(student, SHIPPED_UNITS, passes, self.work / f"ja-narrowed-{name}")
+        return narrowed(student, SHIPPED_UNITS, self._narrowing_passes, self.work / f"ja-narrowed-{name}")
 
     def last_course(self, folded: Sequence[Pair]) -> tuple[list[list[Lesson]], Learned]:
         real, chooser = lessons.from_examples(self.examples([*self.main_pairs, *folded]).pure()), random.Random(0)

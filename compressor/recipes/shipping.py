@@ -122,9 +122,8 @@ class Recipe(ABC):
         """The `learned` method after a short last training on real pairs, among them `folded`."""
         student, (passes, weights) = copy.deepcopy(self.pretrained), self.last_course(folded)
         student.study(passes, 8e-4, 1000, self.work / f"{self.language}-student-{name}")
-        return replace(
-            untrained(self.folder, "learned"), weights=replace(weights, network=export(self.quickened(student, name)))
-        )
+        network = export(self.quickened(student, name))
+        return replace(untrained(self.folder, "learned"), weights=replace(weights, network=network))
 
     def measure_folds(self) -> None:
         pairs = read_pairs([self.data / self.folded_pairs])
