@@ -91,7 +91,8 @@ def _names(rules: Rules, kind: dict[str, Flags]) -> None:
     # Two names from two places would read as one.
     rules.never_join(name & ~title & after(kind["comma"] | kind["and"]), name & ~kind["month"] & ~before(kind["comma"]))
     rules.never_join(name & after(kind["of"] & after(name)), kind["and"] & before(name) & after(name))
-    link = (kind["name_link"] & before(name & ~title) & after(name)) | kind["slash"]
+    home = kind["of"] & before(kind["member"][rules.batch.run_start(kind["member"] | ~name)])  # Sen. Cruz of Texas
+    link = (kind["name_link"] & ~home & before(name & ~title) & after(name)) | kind["slash"]
     link |= kind["for"] & before(kind["body"]) & after(name & ~kind["month"])
     rules.fuse_with_previous(link | before(link))
     rules.fuse_with_previous(kind["number"] & before(name & ~kind["month"]) & ~after(kind["noun"] & ~name))  # Windows 8

@@ -13,6 +13,7 @@ def add_rules(rules: Rules) -> Flags:
     kind["timely"] = kind["date_unit"] | kind["date_word"] | kind["adverbial"] | kind["loose_suffix"]
     opener = rules.batch.run_start(kind["opening"])
     kind["past_aside"] = rules.batch.before(kind["closing"] & kind["aside"][opener])
+    kind["given_name"] = kind["person"] & rules.batch.before(kind["person"]) & rules.batch.after(kind["titled"])
     _numbers(rules, kind)
     _qualifiers(rules, kind)
     _bodies_and_posts(rules, kind)
@@ -126,7 +127,9 @@ def _bodies_and_posts(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.never_join(kind["place"] & after(noun & ~kind["district"]) & organised, kind["particle"])
     rules.needs_next(kind["letter"] & after(kind["katakana"]))
     rules.never_alone(kind["of"] & before(kind["titled"] | kind["proper"]))
-    rules.needs_previous(kind["epithet"] & before(noun))  # 播戸選手, 消費者担当大臣
+    epithet, past_given_name = kind["epithet"] & before(noun), before(kind["given_name"])
+    rules.needs_previous(epithet & ~past_given_name)  # 播戸選手, 消費者担当大臣
+    rules.never_join(~after(kind["given_name"]), epithet & past_given_name, start=True)
 
 
 def _words_and_names(rules: Rules, kind: dict[str, Flags]) -> None:
@@ -146,12 +149,12 @@ def _words_and_names(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.needs_next(after(kind["suffix"] & ~kind["loose_suffix"]))
     rules.never_join(~noun, kind["loose_suffix"], start=True)
     rules.never_join(~kind["date_unit"], kind["loose_suffix"] & before(kind["date_unit"]))
-    rules.needs_previous(kind["loose_suffix"] & ~before(kind["date_unit"] | kind["closing"]))
+    rules.needs_previous(kind["loose_suffix"] & ~before(kind["date_unit"] | kind["closing"] | kind["given_name"]))
     rules.fuse_with_previous((katakana & before(katakana)) | (latin & before(latin)))
     # One character beside a noun is nearly always part of a longer word.
     fragment = single & noun & ~kind["numeral"] & ~kind["date_unit"] & ~kind["date_word"] & ~kind["loose_suffix"]
-    given_name = kind["person"] & before(kind["person"]) & after(kind["titled"])
-    rules.fuse_with_previous(fragment & before(noun & ~kind["date_unit"]) & ~given_name)
+    fragment &= ~(kind["offset"] & before(kind["that"]))  # その後
+    rules.fuse_with_previous(fragment & before(noun & ~kind["date_unit"]) & ~kind["given_name"])
     rules.fuse_with_next(fragment & after(noun | kind["prefix"]) & ~kind["suffix"] & ~before(noun))
     rules.needs_next(kind["person"] & after(kind["person"]) & katakana)
     rules.needs_previous(kind["person"] & before(kind["person"]) & ~katakana)

@@ -23,6 +23,11 @@ def _tagged(*starts: str) -> Callable[[Word], bool]:
     return lambda word: word.tag.startswith(starts)
 
 
+def _takes_past(word: Word) -> bool:
+    """た follows する and the verbs in -eru with no change of sound."""
+    return word.inflection == "連用形-一般" and (word.lemma == "為る" or word.text[-1] in "えけげせぜてでねべめれ")
+
+
 _HEDGES = frozenset(
     "見る 思う 考える 疑い 疑う 可能 恐れ 主張 否定 予想 推定 噂 誤る 偽る 求める 願う 情報 見方".split()
 )
@@ -51,7 +56,7 @@ classes = WordClasses(
         "conjunctive": _tagged("助詞-接続助詞", "助詞-準体助詞", "助詞-終助詞"),
         "auxiliary": _tagged("助動詞", "形状詞-助動詞語幹"),
         "past": lambda word: word.tag == "助動詞" and word.text == "た",
-        "takes_past": lambda word: word.lemma in ("為る", "れる", "られる") and word.inflection == "連用形-一般",
+        "takes_past": _takes_past,
         "light": _tagged("動詞-非自立可能", "形容詞-非自立可能"),
         "do": lambda word: word.lemma in ("為る", "出来る"),
         "verb": _tagged("動詞", "形容詞"),
