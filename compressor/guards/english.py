@@ -75,7 +75,10 @@ def _numbers(rules: Rules, kind: dict[str, Flags]) -> None:
 
 def _names(rules: Rules, kind: dict[str, Flags]) -> None:
     before, after = rules.batch.before, rules.batch.after
-    name, title = kind["name"] & ~kind["weekday"], kind["title"]
+    name = kind["name"] & ~kind["weekday"]
+    office = kind["office"] & before(kind["of"] & before(kind["title"]))  # Secretary of State
+    title = kind["title"] | office
+    rules.needs_previous(office)
     inner = name & before(name) & ~kind["company"] & ~(kind["month"] & after(kind["number"]))
     # A name may lose the title in front of it, and a title what comes before it, but neither loses its end.
     rules.needs_next(after(inner))

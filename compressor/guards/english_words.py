@@ -197,6 +197,7 @@ classes = WordClasses(
             "Commissioner Sheriff General Attorney Coach Manager Professor Representative Congressman Premier Actor "
             "Actress Singer Rapper Ambassador Counsel"
         ),
+        "office": _named("State Defense Staff Energy Education Labor Commerce Agriculture Transportation"),
         "member": _named("Sen Rep Gov Senator Representative Governor"),
         "title_part": _named(
             "Vice Prime Deputy Assistant Former Acting Lt Attorney Chief Foreign Finance Defense Special High"

@@ -25,6 +25,7 @@ FIRST_PAIRS, FURTHER_PAIRS, RELABELLED_PAIRS = slice(14_000), slice(150_000, Non
 
 class EnglishRecipe(Recipe):
     language, folded_pairs, paper_methods, edits_like_pairs = "en", "en/broadcast.jsonl", ("plm", "bigram"), False
+    copying_passes = 3
 
     def prepare(self, path: Path) -> None:
         sentences = [tree.units for tree in read_conllu(self.data / "en/ewt-train.conllu.gz")]

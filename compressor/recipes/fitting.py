@@ -25,6 +25,11 @@ def batches_by_length(lengths: Sequence[int], words: int, seed: int = 0) -> list
     return [batches[index] for index in random.permutation(len(batches))]
 
 
+def quick_arithmetic() -> Any:
+    """Products in bfloat16 where the processor has it; imitated, they are many times slower than float32."""
+    return torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu.get_capabilities().get("avx512_bf16", False))
+
+
 def fit(model: Any, groups: list[dict[str, Any]], batches: Sequence[Any], checkpoint: Path) -> None:
     """Lower `model.loss` over the batches, at a rate that rises and then falls. Resumes from the checkpoint."""
     optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.02, fused=True)
@@ -39,7 +44,7 @@ def fit(model: Any, groups: list[dict[str, Any]], batches: Sequence[Any], checkp
     for step in range(done + 1, len(batches) + 1):
         for group, peak in zip(optimiser.param_groups, peaks, strict=True):
             group["lr"] = peak * min(step / (0.04 * len(batches)), 1.02 - step / len(batches))
-        with torch.autocast("cpu", torch.bfloat16):
+        with quick_arithmetic():
             loss = model.loss(batches[step - 1])
         loss.backward()
         torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0, error_if_nonfinite=True)

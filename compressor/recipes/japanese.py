@@ -31,6 +31,7 @@ def _far_from(rate: float, course: Sequence[Lesson]) -> list[Lesson]:
 
 class JapaneseRecipe(Recipe):
     language, folded_pairs, paper_methods, edits_like_pairs = "ja", "ja/leads.jsonl", PAPER_METHODS, True
+    copying_passes = 11
 
     def prepare(self, path: Path) -> None:
         corpus = [self.data / "ja/wikinews.jsonl.gz", self.data / "ja/kyoto-articles.jsonl.gz"]

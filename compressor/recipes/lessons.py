@@ -1,6 +1,6 @@
 """What the shipped network learns from: real pairs, and compressions made from the teacher's labels."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,6 +19,7 @@ from corpora.kernels import Flags, Floats, Ints
 from lmkit.scorers import path_steps
 
 _CHUNK = 4000
+_LOW_RATE = 0.17
 
 
 class Lesson(NamedTuple):
@@ -31,6 +32,8 @@ class Lesson(NamedTuple):
     headline: Floats | None = None  # each word's chance of standing in the headline
     is_lead: bool | None = None
     bonds: Floats | None = None  # see `attachments.bonds`
+    shortest: Flags | None = None  # the least that can stay, however low the rate
+    encoded: Any = None  # see `encoders.word_states`
 
     def as_headline(self) -> Lesson:
         """Its choice of words becomes a headline's, and no longer says what to keep at a free length."""
@@ -41,6 +44,8 @@ class Lesson(NamedTuple):
         """Some compressions, each with the rate that asks for it. Rates are blurred, as limits are only ceilings."""
         sized = [self.sized[index] for index in random.permutation(len(self.sized))[:3]]
         rated = [(float(np.clip(kept.mean() + random.normal(0, 0.04), 0.05, 1)), kept) for kept in sized]
+        if self.shortest is not None and self.shortest.mean() > _LOW_RATE:
+            rated.append((random.uniform(_LOW_RATE, self.shortest.mean()), self.shortest))
         return [(OWN_LENGTH, kept) for kept in self.free] + rated
 
 
@@ -81,6 +86,18 @@ def from_examples(examples: Examples, free: bool = True) -> list[Lesson]:
     for (first, stop), alignments in zip(examples.tokens.text_spans, examples.alignments, strict=True):
         kept = [np.isin(np.arange(stop - first), alignment.kept) for alignment in alignments]
         lessons.append(Lesson(attributes[first:stop], kept if free else [], kept))
+    return lessons
+
+
+def from_written(language: str, written: Mapping[str, Sequence[Sequence[slice]]]) -> list[Lesson]:
+    """Of a sentence's compressions, the first has the natural length and the second is the shortest."""
+    lessons = []
+    for versions, (batch, sentence, attributes) in zip(
+        written.values(), _sentences(language, list(written)), strict=True
+    ):
+        starts = batch.tokens.starts[slice(*batch.tokens.text_spans[sentence])]
+        kept = [np.any([(s.start <= starts) & (starts < s.stop) for s in spans], 0) for spans in versions]
+        lessons.append(Lesson(attributes, kept[:1], kept, shortest=kept[1] if len(kept) > 1 else None))
     return lessons
 
 

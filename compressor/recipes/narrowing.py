@@ -9,14 +9,12 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from compressor.learned.network import OWN_LENGTH
-from compressor.recipes.fitting import fit
+from compressor.recipes.imitation import imitate
 from compressor.recipes.lessons import Lesson
-from compressor.recipes.student import Student, batches_of, log_total, step_scores
+from compressor.recipes.student import Student, batches_of
 
 _DIRECTIONS = ("", "_reverse")
 _SAMPLED_BATCHES = 40
-_TEMPERATURE = 1.5  # guards and limits send the search to unlikely compressions, so those must be copied too
 
 
 def narrowed(wide: Student, hidden: int, passes: Sequence[Sequence[Lesson]], checkpoint: Path) -> Student:
@@ -27,8 +25,7 @@ def narrowed(wide: Student, hidden: int, passes: Sequence[Sequence[Lesson]], che
         narrow = with_fewer_units(
             wide, hidden, [wide.vectors(wide.rows(batch)) for batch in batches[:_SAMPLED_BATCHES]]
         )
-    groups = [{"params": list(narrow.parameters()), "lr": 2e-3, "weight_decay": 0.0}]
-    fit(_Imitation(wide, narrow), groups, batches, checkpoint)
+    imitate(wide, narrow, batches, 2e-3, checkpoint)
     return narrow
 
 
@@ -76,32 +73,3 @@ def _read_only(kept: list[int], states: Any, weights: dict[str, Any], name: str)
     estimates = torch.linalg.lstsq(functional.pad(states[:, kept], (0, 1), value=1), states, driver="gelsd").solution
     refitted, bias = (weights[name].double() @ estimates.T).float(), name.replace("weight", "bias")
     weights[name], weights[bias] = refitted[:, :-1].contiguous(), weights[bias] + refitted[:, -1]
-
-
-class _Imitation(nn.Module):
-    """The narrow network learns to give every compression the chance that the wide one does."""
-
-    def __init__(self, wide: Student, narrow: Student) -> None:
-        super().__init__()
-        self.wide, self.narrow = copy.deepcopy(wide).requires_grad_(False), narrow
-
-    def loss(self, lessons: Sequence[Lesson]) -> Any:
-        self.eval()  # the scores to copy are those of compressing
-        rows = self.wide.rows(lessons)
-        rates = torch.where(torch.rand(len(rows)) < 0.45, OWN_LENGTH, 0.2 + 0.75 * torch.rand(len(rows)))
-        with torch.autocast("cpu", enabled=False):
-            wanted, found = (own.digest(own.read(own.vectors(rows))) for own in (self.wide, self.narrow))
-            wanted_steps = step_scores(*self.wide.score(wanted, rates)).requires_grad_()
-            found_steps = step_scores(*self.narrow.score(found, rates))
-        paths = _divergence(wanted_steps / _TEMPERATURE, found_steps / _TEMPERATURE)
-        arcs = (found.arcs - wanted.arcs * (1 + ((found.arcs + 1e-4) / (wanted.arcs + 1e-4)).log())).sum()
-        states = functional.mse_loss(found.inner, wanted.inner) / wanted.inner.var()
-        needs = functional.mse_loss(found.needs.sigmoid(), wanted.needs.sigmoid())
-        return (paths + 0.1 * arcs) / rows[..., 0].numel() + 0.2 * (states + needs)
-
-
-def _divergence(wanted: Any, found: Any) -> Any:
-    """Kullback and Leibler's, between the chances that two sets of step scores give to compressions."""
-    total = log_total(wanted).sum()
-    (chances,) = torch.autograd.grad(total, wanted)
-    return log_total(found).sum() - total.detach() - (chances * (found - wanted.detach())).sum()

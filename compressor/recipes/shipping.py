@@ -3,11 +3,12 @@
 import copy
 import random
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from compressor.baselines import Baseline
 from compressor.compressing import settings_from
@@ -18,8 +19,10 @@ from compressor.learned.model import Learned
 from compressor.metrics import Judged, summarise
 from compressor.provenance import CORPUS, record_training
 from compressor.recipes import lessons, sources
+from compressor.recipes.encoders import word_states
 from compressor.recipes.exporting import export
 from compressor.recipes.lessons import Lesson
+from compressor.recipes.revising import revised, trained_mentor
 from compressor.recipes.student import Student
 from compressor.recipes.students import new_student
 from compressor.recipes.teacher import Exercise, Teacher, keep_lessons, report, tree_lessons, write_labels
@@ -29,6 +32,7 @@ from corpora.pairs import Pair, read_pairs
 from corpora.reporting import notes
 
 EDITED_NEWS = 45_000  # sentences that the editing teacher labels
+COPIED_NEWS = 53_000  # the most sentences, besides the written ones, on which the network copies its mentor
 
 
 def drawn(chooser: random.Random, *pools: tuple[Sequence[Lesson], int]) -> list[Lesson]:
@@ -43,6 +47,7 @@ class Recipe(ABC):
     folded_pairs: ClassVar[str]  # these are measured in folds; the shipped model then learns from all of them
     paper_methods: ClassVar[Sequence[str]]
     edits_like_pairs: ClassVar[bool]  # whether the real pairs and the model-labelled ones are of one style
+    copying_passes: ClassVar[int]  # over the sentences on which the network copies its mentor
 
     def __init__(self, data: Path, work: Path) -> None:
         self.data, self.work = data, work
@@ -104,7 +109,8 @@ class Recipe(ABC):
 
     @cached_property
     def written_lessons(self) -> list[Lesson]:
-        return [x._replace(free=x.free[:1]) for x in lessons.from_examples(self.examples(self.written_pairs))]
+        written = lessons.from_written(self.language, sources.written_spans(self.language, self.news))
+        return [lesson._replace(shortest=None) for lesson in written]
 
     def new_student(self, course: list[Lesson], more_texts: Sequence[str] = ()) -> Student:
         texts = [lesson.label["text"] for lesson in course if lesson.label]
@@ -115,14 +121,39 @@ class Recipe(ABC):
         return self.pretrain()
 
     def quickened(self, student: Student, name: str) -> Student:
-        """The network to export."""
         return student
+
+    @cached_property
+    def _written_for_mentor(self) -> dict[str, list[list[slice]]]:
+        earlier, later = (sources.written_spans(self.language + part, self.news) for part in ("", "-revision"))
+        return earlier | later
+
+    @cached_property
+    def _encoded(self) -> dict[str, Any]:
+        further = islice((text for text in self.news if text not in self._written_for_mentor), COPIED_NEWS)
+        pairs = [*self.main_pairs, *read_pairs([self.data / self.folded_pairs])]
+        texts = [*self._written_for_mentor, *further, *(pair.text for pair in pairs)]
+        return word_states(self.language, texts, self.work / f"{self.language}-encoded.npy")
+
+    def _with_states(self, texts: Iterable[str], course: Sequence[Lesson]) -> list[Lesson]:
+        return [lesson._replace(encoded=self._encoded[text]) for text, lesson in zip(texts, course, strict=True)]
+
+    def _revised(self, student: Student, folded: Sequence[Pair], name: str) -> Student:
+        language, written = self.language, self._written_for_mentor
+        course = self._with_states(written, lessons.from_written(language, written))
+        if self.edits_like_pairs:
+            real = self.examples([*self.main_pairs, *folded]).pure()
+            course += self._with_states([pair.text for pair in real.pairs], lessons.from_examples(real))
+        mentor = trained_mentor(student, [course] * 5, self.work / f"{language}-mentor-{name}")
+        texts = [text for text in self.news if text in self._encoded] + [x.text for x in [*self.main_pairs, *folded]]
+        passes = [self._with_states(texts, lessons.from_texts(language, texts))] * self.copying_passes
+        return revised(student, mentor, passes, self.work / f"{language}-revised-{name}")
 
     def finished(self, folded: Sequence[Pair], name: str) -> Method:
         """The `learned` method after a short last training on real pairs, among them `folded`."""
         student, (passes, weights) = copy.deepcopy(self.pretrained), self.last_course(folded)
         student.study(passes, 8e-4, 1000, self.work / f"{self.language}-student-{name}")
-        network = export(self.quickened(student, name))
+        network = export(self._revised(self.quickened(student, name), folded, name))
         return replace(untrained(self.folder, "learned"), weights=replace(weights, network=network))
 
     def measure_folds(self) -> None:

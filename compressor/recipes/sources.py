@@ -17,7 +17,7 @@ from corpora.files import parse_record, read_lines
 from corpora.languages import analyser_for
 from corpora.pairs import Pair, align, read_pairs
 from corpora.phrase_trees import read_trees
-from corpora.tokens import Tokens
+from corpora.tokens import Tokens, Word
 from corpora.treebanks import Tree, read_conllu
 
 # The first pairs of google-train-cased and of extra-train choose settings, so no teacher learns from them.
@@ -35,6 +35,10 @@ def analyse(language: str, texts: Sequence[str]) -> Tokens:
     """Every training text is one sentence, and the English ones are tokenised."""
     dictionary = "unidic-lite" if language == "ja" else None
     return analyser_for(language, dictionary).analyse(texts, split=False, tokenized=language == "en")
+
+
+def words_of(language: str, texts: Sequence[str]) -> list[list[Word]]:
+    return [[token.word for token in sentence] for sentence in analyse(language, texts).sentences()]
 
 
 def _hyphen_groups(words: Sequence[str], tags: Sequence[str]) -> list[list[int]]:
@@ -162,16 +166,21 @@ def _japanese_news(data: Path) -> list[str]:
     return [text for text in articles if exclusion and not exclusion.found_in(text)]
 
 
-def written_pairs(language: str, texts: Sequence[str]) -> list[Pair]:
-    """Those of the texts that a language model compressed: freely, and for most of them also as far as it could."""
-    rows = [line.split("\t") for _, line in read_lines(Path(__file__).with_name("written") / f"{language}.tsv")]
-    by_checksum = {int(checksum, 16): versions for checksum, *versions in rows}
+def written_spans(name: str, texts: Iterable[str]) -> dict[str, list[list[slice]]]:
+    """Those of the texts that a language model compressed, and the stretches that each compression keeps."""
+    rows = [line.split("\t") for _, line in read_lines(Path(__file__).with_name("written") / f"{name}.tsv")]
+    by_checksum = {
+        int(checksum, 16): [[slice(*map(int, span.split("-"))) for span in spans.split(",")] for spans in versions]
+        for checksum, *versions in rows
+    }
+    return {text: versions for text in texts if (versions := by_checksum.get(crc32(text.encode())))}
 
-    def cut(text: str, spans: str) -> str:
-        return " ".join(text[slice(*map(int, span.split("-")))] for span in spans.split(","))
 
-    found = ((text, by_checksum.get(crc32(text.encode()))) for text in texts)
-    return [Pair(text, [cut(text, spans) for spans in versions]) for text, versions in found if versions]
+def written_pairs(language: str, texts: Iterable[str]) -> list[Pair]:
+    return [
+        Pair(text, [" ".join(text[span] for span in spans) for spans in versions])
+        for text, versions in written_spans(language, texts).items()
+    ]
 
 
 def unlabelled(data: Path, language: str) -> dict[str, bool]:

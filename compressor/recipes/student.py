@@ -38,6 +38,9 @@ class Digest(NamedTuple):
     needs: Any  # [sentence, word, 2]: scores that it needs its head, and that its head needs it
     own: Any  # for the language's own use
 
+    def select(self, sentences: Any) -> Digest:
+        return Digest(*(part.index_select(0, sentences) for part in self))
+
 
 class Student(nn.Module):
     """What the languages share. The network guesses each word's head, and a gap pays for the arcs that it cuts."""
@@ -86,6 +89,9 @@ class Student(nn.Module):
     def digest(self, states: Any) -> Digest:
         raise NotImplementedError
 
+    def digest_of(self, lessons: Sequence[Lesson], rows: Any) -> Digest:
+        return self.digest(self.read(self.vectors(rows)))
+
     def own_loss(self, digest: Digest, lessons: Sequence[Lesson]) -> Any:
         raise NotImplementedError
 
@@ -110,18 +116,18 @@ class Student(nn.Module):
     def loss(self, lessons: Sequence[Lesson]) -> Any:
         states = self.read(self.vectors(self.rows(lessons)))
         digest = self.digest(states)
-        loss = self._compression_loss(digest, lessons) + self._imitation_loss(states, lessons)
+        loss = self.compression_loss(digest, lessons) + self._imitation_loss(states, lessons)
         if bonds := bonds_of(lessons):
             loss += self.needs_weight * cross_entropy(digest.needs[bonds[0], 1:-1], bonds[1][..., 1:])
         return (loss + self.own_loss(digest, lessons)) / (len(lessons[0].attributes) * len(lessons))
 
-    def _compression_loss(self, digest: Digest, lessons: Sequence[Lesson]) -> Any:
+    def compression_loss(self, digest: Digest, lessons: Sequence[Lesson]) -> Any:
         if not any(targets := [lesson.targets(self.random) for lesson in lessons]):
             return 0
         owners = torch.tensor([row for row, own in enumerate(targets) for _ in own])
         shares = torch.tensor([1 / len(own) for own in targets for _ in own])
         rates, kept = zip(*(target for own in targets for target in own), strict=True)
-        words, pairs = self.score(Digest(*(part.index_select(0, owners) for part in digest)), torch.tensor(rates))
+        words, pairs = self.score(digest.select(owners), torch.tensor(rates))
         return (shares * _surprise(words, pairs, torch.from_numpy(np.stack(kept)))).sum()
 
     def _imitation_loss(self, states: Any, lessons: Sequence[Lesson]) -> Any:
@@ -168,6 +174,11 @@ def _cut_arcs(arcs: Any, prices: Any) -> Any:
         paid = arcs @ prices[..., :1] + arcs.sum(1)[..., None] * prices[..., 1:]
         both = arcs * prices.sum(2)[:, None]
         return later @ (paid * (1 - later - later.T) - (both + both.transpose(1, 2)) * later) @ later
+
+
+def arc_divergence(wanted: Digest, found: Digest) -> Any:
+    """Least where the two give each arc the same chance."""
+    return (found.arcs - wanted.arcs * (1 + ((found.arcs + 1e-4) / (wanted.arcs + 1e-4)).log())).sum()
 
 
 def cross_entropy(scores: Any, chances: Any) -> Any:

@@ -11,9 +11,9 @@ from transformers import AutoModel, AutoTokenizer
 
 from compressor.learned.attributes import own_attributes
 from compressor.learned.network import OWN_LENGTH, rows_of
+from compressor.recipes.encoders import ENCODERS
 from compressor.recipes.lessons import Lesson
 from compressor.recipes.student import WIDTH, Digest, Shape, Student, bonds_of, cross_entropy, later_than
-from compressor.recipes.teacher import ENCODERS
 from corpora.kernels import Ints
 from corpora.tokens import Word
 

@@ -10,11 +10,11 @@ import orjson
 import torch
 from torch import nn
 from torch.nn import functional
-from transformers import AutoModel, AutoTokenizer
 
 from compressor.recipes import sources
 from compressor.recipes.attachments import bonds
-from compressor.recipes.fitting import batches_by_length, fit
+from compressor.recipes.encoders import ENCODER_WIDTH, Encoder
+from compressor.recipes.fitting import batches_by_length, fit, quick_arithmetic
 from compressor.recipes.pruning import is_mark
 from corpora.files import whole_output
 from corpora.pairs import Pair, align
@@ -22,8 +22,6 @@ from corpora.reporting import notes
 from corpora.tokens import Word
 from corpora.treebanks import Tree
 
-ENCODERS = {"en": "FacebookAI/roberta-base", "ja": "FacebookAI/xlm-roberta-base"}
-ENCODER_LAYERS = 8
 _BUCKETS = 1 << 13
 _SHORT_MARGIN = 3.0  # by which a word's score must pass 0 for it to stay in a short compression
 _NEED_MARGIN = 1.5  # by which a longer compression is readier to keep a dependent
@@ -42,14 +40,10 @@ class Teacher(nn.Module):
     def __init__(self, language: str, relations: list[str]) -> None:
         super().__init__()
         self.language, self.relations = language, relations
-        self.tokenizer = AutoTokenizer.from_pretrained(ENCODERS[language])
-        self.encoder = AutoModel.from_pretrained(
-            ENCODERS[language], num_hidden_layers=ENCODER_LAYERS, attention_probs_dropout_prob=0.0
-        )
-        self.encoder.embeddings.requires_grad_(False)
+        self.encoder = Encoder(language)
         # A Japanese subword may span several words, which their own spelling and tags tell apart.
         self.own = nn.Embedding(_BUCKETS, 64)
-        self.merge = nn.Linear(2 * self.encoder.config.hidden_size, 320)
+        self.merge = nn.Linear(2 * ENCODER_WIDTH, 320)
         self.context = nn.LSTM(384, 192, batch_first=True, bidirectional=True)
         self.as_child, self.as_head = (nn.Sequential(nn.Linear(768, 256), nn.GELU(), nn.Linear(256, 128)) for _ in "ab")
         self.distance = nn.Embedding(65, 1)
@@ -61,18 +55,8 @@ class Teacher(nn.Module):
 
     def forward(self, lessons: Sequence[Exercise]) -> tuple[Any, Any, Any]:
         """Each word's state, its score for each head (itself, for the root), and its score for being kept."""
-        space = " " if self.language == "en" else ""
-        spelled = [['"' if w.text in ("``", "''") else w.text for w in lesson.words] for lesson in lessons]
-        encoded = self.tokenizer([space.join(words) for words in spelled], padding=True, return_offsets_mapping=True)
-        pieces = np.zeros((len(lessons), len(spelled[0]), 2), np.int64)
-        for row, (words, offsets) in enumerate(zip(spelled, encoded.pop("offset_mapping"), strict=True)):
-            sizes = np.array([len(word) for word in words])
-            ends = np.cumsum(sizes + len(space)) - len(space)
-            piece_ends = np.maximum.accumulate([end for _, end in offsets])
-            pieces[row] = np.searchsorted(piece_ends, np.stack([ends - sizes + 1, ends], 1)).clip(0, len(offsets) - 1)
-        hidden = self.encoder(**{name: torch.tensor(value) for name, value in encoded.items()}).last_hidden_state
         own = [[[crc32(part.encode()) % _BUCKETS for part in word[:3]] for word in lesson.words] for lesson in lessons]
-        edges = hidden[torch.arange(len(lessons))[:, None, None], torch.from_numpy(pieces)].flatten(2)
+        edges = self.encoder([lesson.words for lesson in lessons]).flatten(2)
         inputs = torch.cat([self.merge(edges), self.own(torch.tensor(own)).sum(2)], 2)
         states = torch.cat([inputs, self.context(inputs)[0]], 2)
         steps = torch.arange(states.shape[1])[None] - torch.arange(states.shape[1])[:, None]
@@ -118,7 +102,7 @@ class Teacher(nn.Module):
 
     def label(self, lessons: Sequence[Exercise]) -> Iterator[tuple[Exercise, dict[str, Any]]]:
         self.eval()
-        with torch.no_grad(), torch.autocast("cpu", torch.bfloat16):
+        with torch.no_grad(), quick_arithmetic():
             for rows in batches_by_length([len(lesson.words) for lesson in lessons], 1500):
                 states, head_scores, keep = self([lessons[row] for row in rows])
                 sureness, heads = head_scores.softmax(2).max(2)
@@ -159,22 +143,18 @@ def _of_arcs(layer: nn.Module, states: Any, heads: Any) -> Any:
     return layer(torch.cat([states, states[torch.arange(len(states))[:, None], heads]], 2)).float()
 
 
-def _words(language: str, texts: Sequence[str]) -> list[list[Word]]:
-    return [[token.word for token in sentence] for sentence in sources.analyse(language, texts).sentences()]
-
-
 def tree_lessons(language: str, trees: Sequence[Tree]) -> list[Exercise]:
     if language == "en":
-        words = _words(language, [" ".join(tree.units) for tree in trees])
+        words = sources.words_of(language, [" ".join(tree.units) for tree in trees])
     else:
-        words = _words(language, ["".join(tree.units) for tree in trees])
+        words = sources.words_of(language, ["".join(tree.units) for tree in trees])
     return [Exercise(own, tree) for own, tree in zip(words, trees, strict=True) if 2 < len(own) == len(tree.units) < 90]
 
 
 def keep_lessons(language: str, pairs: Sequence[Pair]) -> list[Exercise]:
     """A second reference, where there is one, is a much shorter compression."""
     lessons = []
-    for words, pair in zip(_words(language, [pair.text for pair in pairs]), pairs, strict=True):
+    for words, pair in zip(sources.words_of(language, [pair.text for pair in pairs]), pairs, strict=True):
         chosen = [align([word.text for word in words], reference).kept for reference in pair.references[:2]]
         natural, *short = ([float(i in kept) for i in range(len(words))] for kept in chosen)
         lessons.append(Exercise(words, None, natural, short[0] if short else None))
@@ -206,5 +186,5 @@ def write_labels(teacher: Teacher, texts: Sequence[str], output: Path) -> None:
     language = teacher.language
     space = " " if language == "en" else ""
     with whole_output(output) as draft, draft.open("wb") as stream:
-        for lesson, label in teacher.label([Exercise(words) for words in _words(language, texts)]):
+        for lesson, label in teacher.label([Exercise(words) for words in sources.words_of(language, texts)]):
             stream.write(orjson.dumps({"text": space.join(word.text for word in lesson.words), **label}) + b"\n")

@@ -282,6 +282,7 @@ def allowed(compressors):
         ("県の吉田義男氏が勝った。", ["吉田氏が勝った。"], r"(?<!吉田)(?<!吉田義男)氏"),
         ("同社はその後調査を始めた。", ["同社は調査を始めた。"], r"(?<!その)後"),
         ("県は中止を決め、道を歩き、町に伝えた。", ["県は中止を決めた。"], r"歩きた"),
+        ("They met Secretary of State John Kerry.", ["They met John Kerry."], r"(?<!Secretary of )State"),
         ("They met the late Sen. McCain.", [], r"[Tt]he McCain"),
         ("She will need to win.", [], r"[Nn]eed(?! to)"),
         ("It is bad when it rains.", [], r"^When"),

@@ -9,9 +9,12 @@ from compressor.batch import Batch  # noqa: E402
 from compressor.learned.attributes import own_attributes  # noqa: E402
 from compressor.learned.network import INPUTS, framed, rows_of  # noqa: E402
 from compressor.recipes import sources  # noqa: E402
+from compressor.recipes.encoders import ENCODER_WIDTH  # noqa: E402
 from compressor.recipes.exporting import export  # noqa: E402
-from compressor.recipes.lessons import Lesson, from_texts  # noqa: E402
-from compressor.recipes.narrowing import _divergence, narrowed, with_fewer_units  # noqa: E402
+from compressor.recipes.imitation import _divergence  # noqa: E402
+from compressor.recipes.lessons import Lesson, from_texts, from_written  # noqa: E402
+from compressor.recipes.narrowing import narrowed, with_fewer_units  # noqa: E402
+from compressor.recipes.revising import revised, trained_mentor  # noqa: E402
 from compressor.recipes.student import _cut_arcs, _surprise, step_scores  # noqa: E402
 from compressor.recipes.students import STUDENTS  # noqa: E402
 from compressor.recipes.teacher import _outcomes  # noqa: E402
@@ -47,7 +50,7 @@ def test_the_divergence_is_that_of_all_compressions():
     kept = torch.tensor(list(product([False, True], repeat=4)))
     scores = [(torch.randn(1, 6), torch.randn(1, 6, 6)) for _ in range(2)]
     wanted, found = (_surprise(words.expand(16, -1), pairs.expand(16, -1, -1), kept) for words, pairs in scores)
-    divergence = _divergence(step_scores(*scores[0]).requires_grad_(), step_scores(*scores[1]))
+    divergence = _divergence(step_scores(*scores[0]), step_scores(*scores[1]))
     assert float(divergence) == pytest.approx(float(((-wanted).exp() * (found - wanted)).sum()), abs=1e-5)
 
 
@@ -73,6 +76,30 @@ def test_a_narrowed_network_is_exported_and_scores_like_the_wide_one(tmp_path):
     narrow = narrowed(wide, 62, [20 * course] * 20, tmp_path / "checkpoint")
     wanted, found = (export(own).scores(batch, np.zeros(3), np.zeros(3, bool))[1] for own in (wide, narrow))
     assert found == pytest.approx(wanted, abs=0.05 * float(np.abs(wanted).max()))
+
+
+def test_a_written_compression_keeps_the_very_words_of_its_stretches():
+    text = "He won , she lost , they said ."
+    (lesson,) = from_written("en", {text: [[slice(0, 6), slice(18, 31)], [slice(0, 6), slice(30, 31)]]})
+    assert [np.flatnonzero(kept).tolist() for kept in lesson.sized] == [[0, 1, 5, 6, 7, 8], [0, 1, 8]]
+    random = np.random.default_rng(0)
+    rates = [rate for _ in range(50) for rate, kept in lesson.targets(random) if kept is lesson.shortest]
+    assert min(rates) < 0.2 < 1 / 3 < max(rates) < 0.5
+
+
+def test_a_revised_network_keeps_what_its_mentor_was_taught(tmp_path):
+    torch.manual_seed(0)
+    text = "県は昨日工事を始めた。"
+    (lesson,) = from_written("ja", {text: [[slice(0, 2), slice(4, 11)]]})
+    states = np.random.default_rng(0).normal(size=(len(lesson.attributes), ENCODER_WIDTH)).astype(np.float16)
+    passes = [4 * [lesson._replace(encoded=states)]] * 60
+    student = STUDENTS["ja"](np.unique(lesson.attributes)).eval()
+    pupil = revised(student, trained_mentor(student, passes, tmp_path / "mentor"), passes, tmp_path / "pupil")
+    rows = framed(rows_of(lesson.attributes, student.vocabulary), np.zeros(1, np.int64), len(states))
+    with torch.no_grad():
+        scores = [own(own.vectors(torch.from_numpy(rows)), torch.zeros(1), 0) for own in (student, pupil)]
+        before, after = (float((-_surprise(*own, torch.from_numpy(lesson.free[0])[None])).exp()) for own in scores)
+    assert before < 0.05 < 0.5 < after
 
 
 @pytest.mark.parametrize(("language", "text"), [("en", "The old dog slept ."), ("ja", "県は工事を始めた。")])
