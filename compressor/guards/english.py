@@ -55,7 +55,7 @@ def _numbers(rules: Rules, kind: dict[str, Flags]) -> None:
     counted_from = batch.run_start(~kind["modifier"] & ~kind["noun"])
     counted = kind["noun"] & ~after(kind["noun"]) & ~kind["name"] & number[counted_from]
     rules.takes_along(counted, counted_from, batch.index)
-    rules.needs_previous(number & before(month))
+    rules.needs_previous((number & before(month)) | (month & before(kind["since"])))
     rules.fuse_with_next(kind["time"] & after(kind["period"]))
     rules.fuse_with_previous(kind["ago"] | after(kind["ago"]))
     rules.needs_previous(kind["distant"] & before(unit))  # "two years off" is not "off"
@@ -63,8 +63,9 @@ def _numbers(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.takes_along(kind["than"] & kind["compares"][compared], compared, batch.index)
     than = batch.run_end(kind["than"] | kind["pause"])
     rules.takes_along(kind["compares"] & kind["than"][than] & (compared[than] == batch.index), batch.index, than)
-    second_as = kind["as"] & before(before(kind["as"]) & (kind["adjective"] | kind["adverb"]))  # "as likely as men"
-    rules.needs_next(after(second_as))
+    degree = before(kind["as"]) & (kind["adjective"] | kind["adverb"]) & ~after(kind["noun"])  # "as likely as men"
+    rules.completes(kind["as"], degree, before(kind["as"] | kind["pause"]) & ~degree)
+    rules.needs_next(degree & after(kind["as"]))
     rules.needs_next(number & after(month))
     rules.never_join(number | month | unit, opens | month)
     # In "A by 31 percent and B by 29 percent", each amount belongs to its own half.
@@ -116,6 +117,7 @@ def _negation(rules: Rules, kind: dict[str, Flags]) -> None:
     # "Not on them but on us" cannot stop halfway.
     contrasts = kind["verb_negation"] & after(kind["preposition"])
     rules.completes(kind["but"], contrasts, negation | kind["finite"] | kind["pause"])
+    rules.completes(kind["but"], kind["verb_negation"] & after(kind["merely"]), before(kind["but"]))
     but = batch.run_end(kind["but"] | kind["finite"])
     rules.takes_along(contrasts & (kind["but"] & after(kind["preposition"]))[but], batch.index, but)
     rules.keep(kind["verb_negation"] & after(kind["pause"]) & before(kind["auxiliary"] | kind["modal"]))
@@ -168,7 +170,7 @@ def _joins(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.never_join(kind["an"] | (kind["opening"] & before(kind["an"])), ~vowel)
     needs_noun = article | kind["possessive"] | (kind["determiner"] & after(kind["noun"] | kind["modifier"]))
     active = kind["verb"] | (kind["participle"] & before(kind["have"]))
-    has_object = active & after(kind["object"] & ~kind["time"] & ~kind["weekday"])
+    has_object = active & after((kind["object"] & ~kind["time"] & ~kind["weekday"]) | kind["sign"])
     has_object |= kind["particle"] & after(article)  # "wipe out the majority"
     rules.never_join(
         has_object | (kind["part"] & after(kind["of"])), mark | kind["preposition"] | kind["and"], end=True
@@ -193,6 +195,7 @@ def _joins(rules: Rules, kind: dict[str, Flags]) -> None:
     dated = kind["weekday"] | kind["month"] | kind["time"] | kind["period"]
     completion = before(relates) & (kind["noun"] | article | kind["gerund"]) & ~dated
     rules.never_join(kind["verb"] | kind["participle"] | kind["noun"], completion)
+    rules.never_join(relates & after(article) & ~kind["clause_word"] & ~kind["as"], kind["nominative"])  # "At I"
     rules.never_alone(kind["nominative"] & ~before(kind["and"]))
     plural_verb = kind["plural_verb"] & before(kind["noun"])
     rules.never_join(kind["one_name"] & after(kind["and"] | kind["comma"]), plural_verb | before(plural_verb))
@@ -210,6 +213,7 @@ def _joins(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.never_join(kind["nominative"] & ~after(mark), mark, end=True)
     rules.never_join(mark, kind["that"] & kind["preposition"], start=True)
     unfinished = needs_noun | kind["and"] | kind["relative"] | kind["preposition"] | kind["modal"] | kind["auxiliary"]
+    unfinished |= kind["clitic"] & kind["finite"]
     unfinished |= kind["modifier"] & after(kind["noun"]) & before(article)
     rules.never_join(unfinished & (~after(mark) | kind["preposition"] | kind["and"]), mark, end=True)
 
@@ -223,9 +227,11 @@ def _complements(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.completes(kind["into"], kind["changes"], before(kind["into"] | kind["pause"]))  # "turn grief into action"
     rules.completes(kind["as"], kind["regards"], before(kind["as"] | kind["pause"]))  # "regard it as a chance"
     rules.completes(kind["that"], kind["tells"], before(kind["that"] | kind["pause"]))
+    rules.completes(kind["from"] & after(kind["gerund"]), kind["prevents"], before(kind["from"] | kind["pause"]))
+    rules.needs_next(kind["depends"] & after(kind["preposition"]))
     where = kind["preposition"] & ~kind["of"]
     rules.completes(where, kind["puts"], before(where) | kind["pause"])  # "put it at risk"
-    rules.needs_next(kind["distant"] & after(kind["from"]))
+    rules.needs_next((kind["distant"] | (kind["ranges"] & kind["verb"])) & after(kind["from"]))
     rules.needs_next((kind["awaits_verb"] & after(kind["to"])) | (kind["awaits_of"] & after(kind["of"])))
     rules.needs_next(kind["portion"] & before(kind["article"] | kind["modifier"]) & after(kind["of"]))
     rules.needs_next(kind["that"] & before(kind["to"] | kind["than"] | kind["as"]) & after(kind["preposition"]))
@@ -285,13 +291,14 @@ def _clauses(rules: Rules, kind: dict[str, Flags]) -> None:
     opener = kind["subordinator"] | (kind["that"] & kind["preposition"])
     rules.never_join(opener, finite)
     rules.completes(finite, kind["subordinator"], before(finite) | kind["relative"] | kind["pause"])
+    rules.completes(finite, kind["relative"] & after(kind["comma"]), before(finite))  # "which, if true, is"
     # "They claimed the attack was planned" cannot stop at "attack".
     opinion = batch.run_start(finite | kind["pause"])
     rules.never_join((kind["opinion"] & finite)[opinion] & after(finite | kind["participle"]), kind["stop"], end=True)
     # A clause keeps the word that ties it on.
     rules.never_alone(kind["that"] & before(kind["singular"]))
     rules.never_alone(kind["relative"] & before(kind["verb"] | kind["preposition"]))
-    rules.never_alone(kind["relative"] & before(kind["pause"]))
+    rules.never_alone(kind["relative"] & (before(kind["pause"]) | (batch.index == batch.first)))
     rules.never_join(kind["noun"] & after(kind["pause"] & after(kind["relative"])), finite & before(kind["relative"]))
     verb = batch.run_end(finite | kind["pause"])
     rules.takes_along((kind["what"] | kind["how"] | kind["whether"]) & had_verb & finite[verb], batch.index, verb)

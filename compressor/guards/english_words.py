@@ -22,6 +22,7 @@ _URGING = re.compile(
 )
 _REGARDING = re.compile(r"(regard|view|treat|portray|depict|dismiss)(s|ed|ing)?|describ(e|es|ed|ing)|sees?|saw")
 _PUTTING = re.compile(r"puts?|putting|(plac|blam)(e|es|ed|ing)")
+_PREVENTING = re.compile(r"(prevent|prohibit|deter|bar|stop)(s|[rp]?ed|[rp]?ing)?|keeps?|keeping|kept")
 _CHANGING = re.compile(r"(turn|transform|convert)(s|ed|ing)?")
 
 
@@ -69,6 +70,7 @@ classes = WordClasses(
         "and": _tagged("CC"),
         "first_of_two": _among("between either neither whether reps. sens."),
         "both": _among("both"),
+        "merely": _among("only just merely"),
         "but": _among("but"),
         "joining": _among("union merger marriage combination mix mixture"),
         "relative": _tagged("WDT", "WP", "WP$", "WRB"),
@@ -104,6 +106,8 @@ classes = WordClasses(
         "adjective": _tagged("JJ"),
         "vague": _among("thing things way ways kind sort version amount"),
         "recent": _among("recent coming previous other past"),
+        "prevents": lambda word: _PREVENTING.fullmatch(word.text),
+        "depends": _among("depend depends depended rely relies relied hinge hinges hinged"),
         "changes": lambda word: _CHANGING.fullmatch(word.text),
         "regards": lambda word: word.tag.startswith("VB") and _REGARDING.fullmatch(word.text),
         "puts": lambda word: word.tag.startswith("VB") and _PUTTING.fullmatch(word.text),

@@ -89,4 +89,4 @@ class EnglishRecipe(Recipe):
     def last_course(self, folded: Sequence[Pair]) -> tuple[list[list[Lesson]], Learned]:
         real, chooser = lessons.from_examples(self.examples(folded).pure(), free=False), random.Random(0)
         passes = [3 * real + self._two_styles(chooser, (3000, 1500, 3000, 1500, 1000, 2000)) for _ in range(2)]
-        return passes, replace(Learned.blank(), scales=np.array([0.1, 0.0, 1.0]), agreement=3.0, threshold=0.53)
+        return passes, replace(Learned.blank(), scales=np.array([0.1, 0.0, 1.0]), agreement=3.0, threshold=0.4)

@@ -44,7 +44,10 @@ def test_limits_are_ceilings_filled_to_four_fifths(shipped, sentences, monkeypat
         assert 0.8 * chars <= len(shipped.compress(text, chars=chars).text) <= chars
 
 
-def test_an_impossible_limit_gives_the_shortest_safe_output(shipped):
+def test_an_impossible_limit_gives_the_shortest_safe_output(shipped, monkeypatch):
+    result = shipped.compress("県は事実を認めていない。", chars=3)
+    assert result.text.endswith("事実を認めていない。") and not result.fits
+    monkeypatch.setattr("compressor.learned.model.LEAST_GAP_CHANCE", 0.0)
     result = shipped.compress("県は事実を認めていない。", chars=3)
     assert (result.text, result.fits) == ("事実を認めていない。", False) and "nearest" in result.note
 
