@@ -65,7 +65,6 @@ def _numbers(rules: Rules, kind: dict[str, Flags]) -> None:
     rules.takes_along(kind["compares"] & kind["than"][than] & (compared[than] == batch.index), batch.index, than)
     degree = before(kind["as"]) & (kind["adjective"] | kind["adverb"]) & ~after(kind["noun"])  # "as likely as men"
     rules.completes(kind["as"], degree, before(kind["as"] | kind["pause"]) & ~degree)
-    rules.needs_next(degree & after(kind["as"]))
     rules.needs_next(number & after(month))
     rules.never_join(number | month | unit, opens | month)
     # In "A by 31 percent and B by 29 percent", each amount belongs to its own half.

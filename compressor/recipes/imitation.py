@@ -1,6 +1,5 @@
 """Training a network to give every compression the chance that another gives it."""
 
-import copy
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Protocol
@@ -11,7 +10,7 @@ from torch.nn import functional
 
 from compressor.learned.network import OWN_LENGTH
 from compressor.recipes.fitting import fit
-from compressor.recipes.lessons import Lesson
+from compressor.recipes.lessons import LOW_RATE, Lesson
 from compressor.recipes.student import Digest, Student, arc_divergence, log_total, step_scores
 
 _TEMPERATURE = 1.5  # guards and limits send the search to unlikely compressions, so those must be copied too
@@ -34,14 +33,14 @@ def imitate(
 class _Imitation(nn.Module):
     def __init__(self, original: Original, pupil: Student) -> None:
         super().__init__()
-        self.original, self.pupil = copy.deepcopy(original), pupil
+        self.original, self.pupil = original, pupil
 
     def loss(self, lessons: Sequence[Lesson]) -> Any:
         self.eval()  # the scores to copy are those of compressing
         rows = self.pupil.rows(lessons)
         # Reading costs more than scoring, so each sentence is scored at its own length, a heavy rate and a light one.
         owners, chance = torch.arange(len(rows)).repeat(3), torch.rand(len(rows))
-        rates = torch.cat([torch.full_like(chance, OWN_LENGTH), 0.17 + 0.35 * chance, 0.52 + 0.43 * chance])
+        rates = torch.cat([torch.full_like(chance, OWN_LENGTH), LOW_RATE + 0.35 * chance, 0.52 + 0.43 * chance])
         with torch.autocast("cpu", enabled=False):
             with torch.no_grad():
                 wanted = self.original.digest_of(lessons, rows)

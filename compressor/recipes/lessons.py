@@ -19,7 +19,7 @@ from corpora.kernels import Flags, Floats, Ints
 from lmkit.scorers import path_steps
 
 _CHUNK = 4000
-_LOW_RATE = 0.17
+LOW_RATE = 0.17
 
 
 class Lesson(NamedTuple):
@@ -44,8 +44,8 @@ class Lesson(NamedTuple):
         """Some compressions, each with the rate that asks for it. Rates are blurred, as limits are only ceilings."""
         sized = [self.sized[index] for index in random.permutation(len(self.sized))[:3]]
         rated = [(float(np.clip(kept.mean() + random.normal(0, 0.04), 0.05, 1)), kept) for kept in sized]
-        if self.shortest is not None and self.shortest.mean() > _LOW_RATE:
-            rated.append((random.uniform(_LOW_RATE, self.shortest.mean()), self.shortest))
+        if self.shortest is not None and self.shortest.mean() > LOW_RATE:
+            rated.append((random.uniform(LOW_RATE, self.shortest.mean()), self.shortest))
         return [(OWN_LENGTH, kept) for kept in self.free] + rated
 
 

@@ -138,15 +138,25 @@ class Recipe(ABC):
     def _with_states(self, texts: Iterable[str], course: Sequence[Lesson]) -> list[Lesson]:
         return [lesson._replace(encoded=self._encoded[text]) for text, lesson in zip(texts, course, strict=True)]
 
+    def _to_copy(self, texts: Sequence[str]) -> list[Lesson]:
+        return self._with_states(texts, lessons.from_texts(self.language, texts))
+
+    @cached_property
+    def _mentor_lessons(self) -> list[Lesson]:
+        written = self._written_for_mentor
+        return self._with_states(written, lessons.from_written(self.language, written))
+
+    @cached_property
+    def _news_to_copy(self) -> list[Lesson]:
+        return self._to_copy([text for text in self.news if text in self._encoded])
+
     def _revised(self, student: Student, folded: Sequence[Pair], name: str) -> Student:
-        language, written = self.language, self._written_for_mentor
-        course = self._with_states(written, lessons.from_written(language, written))
+        language, pairs, course = self.language, [*self.main_pairs, *folded], list(self._mentor_lessons)
         if self.edits_like_pairs:
-            real = self.examples([*self.main_pairs, *folded]).pure()
+            real = self.examples(pairs).pure()
             course += self._with_states([pair.text for pair in real.pairs], lessons.from_examples(real))
         mentor = trained_mentor(student, [course] * 5, self.work / f"{language}-mentor-{name}")
-        texts = [text for text in self.news if text in self._encoded] + [x.text for x in [*self.main_pairs, *folded]]
-        passes = [self._with_states(texts, lessons.from_texts(language, texts))] * self.copying_passes
+        passes = [self._news_to_copy + self._to_copy([pair.text for pair in pairs])] * self.copying_passes
         return revised(student, mentor, passes, self.work / f"{language}-revised-{name}")
 
     def finished(self, folded: Sequence[Pair], name: str) -> Method:
